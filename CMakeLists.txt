@@ -1,0 +1,55 @@
+cmake_minimum_required(VERSION 3.22)
+project(bigset VERSION 0.1.0 LANGUAGES CXX)
+
+option(BIGSET_BUILD_TESTS "Build the tests" OFF)
+option(BIGSET_BUILD_BENCH "Build the benchmarks" OFF)
+option(BIGSET_WERROR "Treat warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(BZip2 REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(simdjson REQUIRED)
+pkg_check_modules(bigset_libraries REQUIRED IMPORTED_TARGET
+  libhwy libhwy-contrib libxxhash libisal libzstd liblzma libpcre2-8 libutf8proc)
+
+add_library(bigset_warnings INTERFACE)
+target_compile_options(bigset_warnings INTERFACE -Wall -Wextra $<$<BOOL:${BIGSET_WERROR}>:-Werror>)
+
+# What code that includes headers from src/ needs.
+add_library(bigset_internals INTERFACE)
+target_include_directories(bigset_internals INTERFACE src)
+target_link_libraries(bigset_internals INTERFACE
+  bigset_warnings PkgConfig::bigset_libraries BZip2::BZip2 fmt::fmt simdjson::simdjson Threads::Threads)
+
+file(GLOB library_sources CONFIGURE_DEPENDS
+  src/platform/*.cpp src/input/*.cpp src/keys/*.cpp src/engine/*.cpp src/output/*.cpp src/commands/*.cpp)
+add_library(bigset STATIC ${library_sources})
+add_library(bigset::bigset ALIAS bigset)
+target_include_directories(bigset PUBLIC include)
+target_compile_features(bigset PUBLIC cxx_std_20)
+target_compile_definitions(bigset PRIVATE BIGSET_VERSION="${PROJECT_VERSION}")
+target_link_libraries(bigset PRIVATE bigset_internals)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
+add_executable(bigset-cli ${cli_sources})
+set_target_properties(bigset-cli PROPERTIES OUTPUT_NAME bigset)
+target_link_libraries(bigset-cli PRIVATE bigset bigset_internals CLI11::CLI11 nlohmann_json::nlohmann_json)
+
+if(BIGSET_BUILD_TESTS OR BIGSET_BUILD_BENCH)
+  add_subdirectory(bench)
+endif()
+if(BIGSET_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "bigset/job.h"
+#include "keys/source.h"
+#include "platform/context.h"
+
+namespace bigset {
+
+/// What a command asks of its inputs.
+struct Usage {
+  enum class Kind : uint8_t {
+    merge,   ///< All inputs are alike: uniq, count, top, stats, split.
+    filter,  ///< The first prints, and `where` and `grep` apply to it alone: common, minus.
+    diff,    ///< Two inputs that print as they were written.
+  };
+  Kind kind = Kind::merge;
+  bool prints_records = false;
+  bool compares_contents = false;  ///< `KeyForm::key_and_contents` will be asked for, if the key is part of the record.
+  bool prompt = false;             ///< See `TextOptions::prompt`.
+  std::string sum;
+  std::string ignore;
+};
+
+/// A job's inputs with their formats, headers and keys settled. The constructor opens each file once, throws for all
+/// that can be known from its start, and sets aside the memory that scanning needs.
+class Inputs {
+ public:
+  Inputs(const InputOptions& options, const Usage& usage, Context& context);
+  ~Inputs();
+
+  [[nodiscard]] size_t size() const;
+  [[nodiscard]] Source& operator[](size_t input);
+  /// Every input, one after another.
+  [[nodiscard]] Source& all();
+  /// Copies pipes aside, so that no source is `Reread::never`.
+  void make_rereadable();
+
+  /// Whether the key of the records that print is only a part of them.
+  [[nodiscard]] bool key_is_part() const;
+  /// Whether keys are decoded from CSV or JSON, and so may hold LF or CR.
+  [[nodiscard]] bool keys_are_decoded() const;
+  /// The row that prints above records, without a terminator.
+  [[nodiscard]] std::optional<std::string> header() const;
+  /// The columns in `KeyAndContents::contents`, where they are joined as the parts of a key are. Empty unless both
+  /// inputs are tables.
+  [[nodiscard]] const std::vector<std::string>& compared_columns() const;
+
+  struct Counts {
+    uint64_t records = 0;  ///< Keyed and keyless.
+    uint64_t keyless = 0;
+  };
+  [[nodiscard]] Counts counts(size_t input) const;
+
+  /// Once all have been read: notes keyless records, and throws if a key or field was found nowhere.
+  void conclude();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace bigset

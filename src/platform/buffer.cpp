@@ -1,0 +1,37 @@
+#include "platform/buffer.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cstdint>
+
+#include "platform/fail.h"
+#include "platform/tuning.h"
+
+namespace bigset {
+
+Pages::Pages(size_t bytes, Kind kind) : size_(bytes) {
+  constexpr size_t kHugePage = 2 * kMiB;
+  if (bytes == 0) return;
+  const size_t slack = kind == Kind::huge && bytes >= kHugePage ? kHugePage : 0;
+  void* mapped = mmap(nullptr, bytes + slack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (mapped == MAP_FAILED) fail("the system refused {} of memory; lower --memory", size_text(bytes));
+  data_ = static_cast<char*>(mapped);
+  if (slack == 0) {
+    // Where huge pages are always on, one touched byte would make 2 MiB resident.
+    if (bytes >= kHugePage) madvise(data_, bytes, MADV_NOHUGEPAGE);
+    return;
+  }
+  const auto page = static_cast<size_t>(getpagesize());
+  const size_t lead = -reinterpret_cast<uintptr_t>(mapped) % kHugePage;
+  if (lead != 0) munmap(data_, lead);
+  data_ += lead;
+  munmap(data_ + (bytes + page - 1) / page * page, slack - lead);
+  madvise(data_, bytes, MADV_HUGEPAGE);
+}
+
+Pages::~Pages() {
+  if (data_ != nullptr) munmap(data_, size_);
+}
+
+}  // namespace bigset

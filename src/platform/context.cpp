@@ -1,0 +1,116 @@
+#include "platform/context.h"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <fstream>
+
+#include "platform/fail.h"
+
+namespace bigset {
+namespace {
+
+constexpr uint64_t kLeastMemory = 32 * kMiB;
+constexpr uint64_t kMemoryPerThread = 16 * kMiB;
+constexpr unsigned kMostThreads = 64;
+// Code, shared libraries and the heap; then each thread's stack and heap.
+constexpr uint64_t kProcessBytes = 6 * kMiB;
+constexpr uint64_t kThreadBytes = 128 * kKiB;
+
+// A limit on any enclosing group binds too.
+uint64_t lowest_limit(const std::string& root, std::string group, const char* file) {
+  uint64_t lowest = UINT64_MAX;
+  for (;; group.resize(group.rfind('/'))) {
+    uint64_t limit = 0;
+    if (std::ifstream(fmt::format("{}{}/{}", root, group, file)) >> limit) lowest = std::min(lowest, limit);
+    if (group.find('/') == std::string::npos) return lowest;
+  }
+}
+
+uint64_t usable_memory() {
+  auto usable = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * static_cast<uint64_t>(getpagesize());
+  std::ifstream groups("/proc/self/cgroup");
+  for (std::string id, controllers, group;
+       std::getline(groups, id, ':') && std::getline(groups, controllers, ':') && std::getline(groups, group);) {
+    if (controllers.empty()) usable = std::min(usable, lowest_limit("/sys/fs/cgroup", group, "memory.max"));
+    if (controllers == "memory") {
+      usable = std::min(usable, lowest_limit("/sys/fs/cgroup/memory", group, "memory.limit_in_bytes"));
+    }
+  }
+  return usable;
+}
+
+uint64_t choose_memory(uint64_t asked) {
+  if (asked == 0) return std::max(usable_memory() / 4, kLeastMemory);
+  if (asked < kLeastMemory) fail("--memory must be at least {}", size_text(kLeastMemory));
+  return asked;
+}
+
+unsigned choose_threads(unsigned asked, uint64_t memory) {
+  if (asked == 0) {
+    cpu_set_t allowed;
+    asked = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : kMostThreads;
+  }
+  return static_cast<unsigned>(std::min<uint64_t>({asked, memory / kMemoryPerThread, kMostThreads}));
+}
+
+std::string choose_temp_dir(const std::string& asked) {
+  if (!asked.empty()) return asked;
+  const char* variable = std::getenv("TMPDIR");
+  return variable != nullptr && *variable != 0 ? variable : "/var/tmp";
+}
+
+}  // namespace
+
+Context::Context(const Job& job)
+    : tuning(job.tuning != nullptr ? *job.tuning : Tuning{}),
+      memory(choose_memory(job.resources.memory)),
+      threads(choose_threads(job.resources.threads, memory)),
+      record_limit(std::min<uint64_t>(memory / 8, 1024 * kMiB)),
+      temp_dir(choose_temp_dir(job.resources.temp_dir)),
+      max_temp(job.resources.max_temp),
+      spare_(memory - kProcessBytes - threads * kThreadBytes),
+      on_note_(job.on_note),
+      progress_(job.progress != nullptr ? *job.progress : unwatched_) {}
+
+void Context::set_aside(uint64_t bytes, std::string_view purpose) {
+  // The engine has to hold two of the longest keys, and its own buffers.
+  const uint64_t engine_needs = 2 * record_limit + memory / 16;
+  if (bytes + engine_needs > spare_) {
+    // Under three quarters of any limit goes to what grows with the limit.
+    const uint64_t enough = memory + 4 * (bytes + engine_needs - spare_);
+    fail("{} needs {} of memory, which does not fit in --memory {}; use -m {}", purpose, size_text(bytes),
+         size_text(memory), size_text(enough));
+  }
+  spare_ -= bytes;
+}
+
+void Context::note(std::string_view message) const {
+  if (on_note_) on_note_(message);
+}
+
+void Context::begin_phase(const char* phase, uint64_t total) {
+  progress_.done = 0;
+  progress_.total = total;
+  progress_.phase = phase;
+}
+
+void Context::advance(uint64_t bytes) {
+  progress_.done.fetch_add(bytes, std::memory_order_relaxed);
+  if (progress_.cancel.load(std::memory_order_relaxed)) fail("cancelled");
+}
+
+uint64_t peak_memory() {
+  // getrusage would count what the parent had resident before it called exec.
+  std::ifstream status("/proc/self/status");
+  uint64_t kib = 0;
+  for (std::string word; status >> word;) {
+    if (word == "VmHWM:" && status >> kib) break;
+  }
+  return kib * kKiB;
+}
+
+}  // namespace bigset

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "bigset/job.h"
+#include "platform/tuning.h"
+
+namespace bigset {
+
+/// What one job may use, with defaults filled in, and its links to the caller. Every layer is given one.
+class Context {
+ public:
+  explicit Context(const Job& job);
+
+  const Tuning tuning;
+  const uint64_t memory;
+  const unsigned threads;
+  /// The longest record, and the longest key made from one: an eighth of the memory, and at most 1 GiB.
+  const size_t record_limit;
+  const std::string temp_dir;
+  const std::optional<uint64_t> max_temp;
+  /// Bytes written to temp files so far.
+  std::atomic<uint64_t> temp_written = 0;
+
+  /// Takes `bytes` out of `spare_memory()` for the rest of the job. Layers call this before the engine starts, which
+  /// shares out what is left. If too little would be, throws an Error that names `purpose` and the limit that would do.
+  void set_aside(uint64_t bytes, std::string_view purpose);
+  [[nodiscard]] uint64_t spare_memory() const { return spare_; }
+
+  void note(std::string_view message) const;
+  /// `phase` is a literal. `total` is in bytes, or 0 when unknown.
+  void begin_phase(const char* phase, uint64_t total);
+  /// Adds to the phase's progress, and throws if the caller has cancelled.
+  void advance(uint64_t bytes);
+
+ private:
+  uint64_t spare_;
+  std::function<void(std::string_view)> on_note_;
+  Progress unwatched_;
+  Progress& progress_;
+};
+
+/// The most resident memory that this process has had.
+uint64_t peak_memory();
+
+}  // namespace bigset
