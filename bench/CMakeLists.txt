@@ -1,0 +1,11 @@
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+
+# The tests use the generator too.
+add_executable(bigset-generate generate/main.cpp generate/shapes.cpp)
+target_link_libraries(bigset-generate PRIVATE bigset_warnings CLI11::CLI11 fmt::fmt)
+
+if(BIGSET_BUILD_BENCH)
+  add_executable(bigset-digest digest.cpp)
+  target_link_libraries(bigset-digest PRIVATE bigset_warnings)
+endif()
