@@ -1,0 +1,1 @@
+"""How each peer does a task: one module a tool."""
