@@ -31,6 +31,7 @@ struct Framing {
 
 /// One file or pipe as text: decompressed, decoded to UTF-8, and without its byte-order mark.
 /// A regular file holds no descriptor or buffer between uses, so there may be any number.
+/// The constructor refuses standard input, or a pipe, that another InputFile has.
 class InputFile {
  public:
   InputFile(const std::string& path, const TextOptions& options, Context& context);
@@ -46,6 +47,9 @@ class InputFile {
   [[nodiscard]] std::optional<uint64_t> size() const;
   /// '\n' (which a '\r' may precede, unless raw), '\r' or NUL.
   [[nodiscard]] char terminator() const;
+  /// The same if the text is CSV, where an LF inside quotes does not count. With no `separator`, any usual one.
+  /// `set_framing` with a CSV separator makes this the `terminator()`.
+  [[nodiscard]] char csv_terminator(std::optional<std::string_view> separator = {});
 
   /// The start of the text: `bytes` of it, or all if it is shorter. Call it before any scan.
   [[nodiscard]] std::string head(size_t bytes);
