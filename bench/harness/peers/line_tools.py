@@ -19,7 +19,7 @@ def gnu_sort(task: Task) -> Command | None:
     if task.key.regex:
         return None
     a, b = _keys(task.files[0], task.key), _keys(task.files[-1], task.key)
-    operands = f"<({a} -u) <({b} -u)"
+    operands = f"<({a} -u) <({b} -u); wait"  # The memory of a process counts only if it is waited for.
     scripts = {
         "uniq": f"{a} -u",
         "last": f"{a} -u",
@@ -28,7 +28,7 @@ def gnu_sort(task: Task) -> Command | None:
         "top": f"{a} | uniq -c | {SORT} -s -k1,1nr | head | {TAB_AFTER_COUNT}",
         "common": f"comm -12 {operands}",
         "minus": f"comm -23 {operands}",
-        "diff-keys": rf"comm -3 {operands} | sed 's/^\t/> /; t; s/^/< /'",
+        "diff-keys": rf"(comm -3 {operands}) | sed 's/^\t/> /; t; s/^/< /'",
     }
     return shell(scripts[task.operation]) if task.operation in scripts else None
 
