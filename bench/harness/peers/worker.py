@@ -22,7 +22,7 @@ def _connect(tool: str) -> Callable[[str], object]:
 
         connection = duckdb.connect(config={"preserve_insertion_order": False})
         connection.execute("SET enable_progress_bar = false")
-        return connection.execute
+        return lambda query: connection.execute(query)
     if tool == "chdb":
         from chdb.session import Session
 
