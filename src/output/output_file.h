@@ -1,12 +1,39 @@
 #pragma once
 
+#include <filesystem>
 #include <memory>
+#include <string>
 #include <string_view>
 
 #include "bigset/job.h"
 #include "platform/context.h"
+#include "platform/file.h"
 
 namespace bigset {
+
+/// A hidden name beside `target`, where a result is put together. What is still there at the end is removed.
+class Staging {
+ public:
+  /// Messages call the target `name`.
+  Staging(std::filesystem::path target, std::string name);
+  Staging(const Staging&) = delete;
+  Staging& operator=(const Staging&) = delete;
+  ~Staging();
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  /// Hands on the permissions of what the target is now, if it exists, to the open file or directory `staged`.
+  void inherit_permissions(const File& staged) const;
+  void replace_target() const;
+
+ private:
+  std::filesystem::path target_;
+  std::filesystem::path path_;
+  std::string name_;
+};
+
+/// The absolute path that `path` leads to through symlinks, of which the last may dangle. Stops at a link in /proc,
+/// which stands for an open file and not for a name.
+std::filesystem::path follow_links(const std::string& path);
 
 /// Where a job's bytes go: `options.path`, compressed if its suffix says so, or else `options.descriptor`.
 /// A regular file appears only at `commit`; until then no way of ending leaves anything behind. Not thread-safe.
