@@ -1,0 +1,179 @@
+#include "cli/commands.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "bigset/write_file.h"
+#include "cli/bar_table.h"
+#include "cli/console.h"
+#include "cli/json.h"
+#include "cli/overlap_text.h"
+#include "cli/signals.h"
+#include "cli/suggest.h"
+#include "cli/text.h"
+#include "cli/venn.h"
+
+namespace bigset::cli {
+namespace {
+
+// Results are dressed up only for a person who has asked for no particular form.
+bool is_for_display(const Job& job, const Console& console) {
+  const OutputOptions& output = job.output;
+  return console.output().is_terminal && output.path.empty() && !output.json && !output.crlf && !output.bom &&
+         !job.input.zero_terminated;
+}
+
+Report run_diff(Request& request, Console& console) {
+  Job& job = request.job;
+  if (is_for_display(job, console) && console.output().has_colour) {
+    job.output.on_row = [&](const Row& row) {
+      const std::string_view colour = row.op == '<' ? kRed : row.op == '>' ? kGreen : row.op == '-' ? kMagenta : kCyan;
+      console.print(fmt::format("{}{} ", colour, row.op));
+      console.print(job.output.keys ? row.key : row.record);
+      console.print(fmt::format("{}\n", kPlain));
+    };
+  }
+  return diff(job, {.repeats = request.repeats, .ignore = request.ignore});
+}
+
+Report run_top(Request& request, Console& console) {
+  Job& job = request.job;
+  if (!is_for_display(job, console)) return top(job, request.limit, request.count);
+  BarTable table(console, "key", {request.count.sum.empty() ? "count" : "sum"});
+  job.output.on_row = [&](const Row& row) { table.add(row.key, {row.count}, row.share); };
+  Report report = top(job, request.limit, request.count);
+  table.finish();
+  return report;
+}
+
+Report run_stats(Request& request, Console& console) {
+  Job& job = request.job;
+  const size_t inputs = job.input.paths.size();
+  if (!request.svg.empty() && inputs != 2 && inputs != 3) {
+    throw Error("--svg draws two or three inputs; leave it out for the table of any number");
+  }
+  const bool for_display = is_for_display(job, console);
+  const OutputOptions output = std::exchange(job.output, {});
+  Report report = stats(job);
+  const Overlap& overlap = report.overlap.value();
+  if (!request.svg.empty()) write_file(request.svg, venn_svg(overlap));
+  if (for_display) {
+    draw_overlap(overlap, console);
+  } else if (const std::string text = output.json ? to_json(overlap) : overlap_text(overlap); output.path.empty()) {
+    console.print(text);
+  } else {
+    write_file(output.path, text);
+  }
+  return report;
+}
+
+Report run_split(Request& request, Console& /*console*/) {
+  if (!request.parts || request.job.output.path.empty()) {
+    throw Error("split needs a number of parts and a directory, as in: bigset split -n 16 -o parts FILE");
+  }
+  // Other commands write only unnamed files, and can simply be killed.
+  const CancelOnSignal cancel_on_signal(*request.job.progress);
+  return split(request.job, *request.parts);
+}
+
+constexpr unsigned kListsKeys = kReadsRecords | kWritesFile | kWritesLines;
+constexpr unsigned kListsRecords = kListsKeys | kPrintsRecords | kSorts;
+
+constexpr auto kCommands = std::to_array<Command>({
+    {"uniq",
+     "[IN...]",
+     "Merge inputs and drop duplicates",
+     "Prints the first record of each key over all inputs, in input order.",
+     {{{"Merge lists without duplicates", "-o all.txt a.txt b.txt.gz"},
+       {"Dedupe billions of IDs in 1 GiB", "-m 1G ids.txt"},
+       {"The latest row of each customer", "--last -k email customers.csv"}}},
+     kListsRecords | kUniq,
+     [](Request& r, Console&) { return uniq(r.job, r.uniq); }},
+    {"common",
+     "A B [C...]",
+     "Records of A whose key is in every other input",
+     "Prints them in A's order. --where and --grep apply to A alone.",
+     {{{"URLs that two lists share", "a.txt b.txt"},
+       {"Orders of the customers on a list", "-k customer orders.csv vip.txt"},
+       {"Match columns of different names", "-k email -K mail -i a.csv b.csv"}}},
+     kListsRecords | kCompares,
+     [](Request& r, Console&) { return common(r.job, r.repeats); }},
+    {"minus",
+     "A B [C...]",
+     "Records of A whose key is in no other input",
+     "Prints them in A's order. --where and --grep apply to A alone.",
+     {{{"What is still to do", "todo.txt done.txt"},
+       {"Drop those who unsubscribed", "-k email -i list.csv unsubscribed.txt"},
+       {"Clients that are new today", "-k 1 --keys today.log archive/"}}},
+     kListsRecords | kCompares,
+     [](Request& r, Console&) { return minus(r.job, r.repeats); }},
+    {"diff",
+     "A B",
+     "What was removed, added or changed, in any order",
+     "Marks records with < where the key is only in A, and > where it is only in B. If the key is a part of the "
+     "record, - and + mark the old and new records of a key in both. Exits with 1 if there are differences.",
+     {{{"Compare two unsorted files", "old.txt new.txt"},
+       {"Keys that only one log has", "--keys -d '|||' -k 1 a.log b.log"},
+       {"Changed rows of two exports", "-k id --ignore updated old.csv new.csv"}}},
+     kListsRecords | kCompares | kPrintsJson | kDiff,
+     run_diff},
+    {"count",
+     "[IN...]",
+     "How often each key occurs",
+     "Prints COUNT, a TAB and KEY for every key, in first-seen order.",
+     {{{"As sort | uniq -c", "--sort words.txt"},
+       {"Requests by status", "--format log -k status access.log"},
+       {"Units sold in each city", "-k city --sum units sales.csv"}}},
+     kListsKeys | kSorts | kPrintsJson | kCounts,
+     [](Request& r, Console&) { return count(r.job, r.count); }},
+    {"top",
+     "[IN...]",
+     "The most frequent keys",
+     "Prints COUNT, a TAB and KEY, highest first, with ties in byte order. A terminal gets a table with bars.",
+     {{{"The ten busiest clients", "-k 1 access.log*"},
+       {"Missing pages", "--format log -k path --where status=404 access.log"},
+       {"The 100 most common words", "-n 100 -i -e '\\w+' --every-match book.txt"}}},
+     kListsKeys | kPrintsJson | kCounts | kTop,
+     run_top},
+    {"stats",
+     "[IN...]",
+     "Sizes and overlaps of up to 16 inputs",
+     "Counts the records and distinct keys of each input, and the keys in each overlap.",
+     {{{"How many distinct lines", "ids.txt"},
+       {"Visitors by day, with a Venn diagram", "-k 1 --svg days.svg mon.log tue.log wed.log"},
+       {"For a script", "--json a.txt b.txt"}}},
+     kReadsRecords | kWritesFile | kPrintsJson | kStats,
+     run_stats},
+    {"split",
+     "-n M -o DIR [IN...]",
+     "Deal records into files by key",
+     "Writes DIR/part-00000 and on, each in input order. A key's part is its XXH3-64 hash modulo M, so the parts of "
+     "separate runs line up.",
+     {{{"Sixteen parts that share no line", "-n 16 -o parts urls.txt"},
+       {"Keep each user's events together", "-n 64 -o by-user -k user.id events.jsonl"}}},
+     kReadsRecords | kWritesLines | kPrintsRecords | kSplit,
+     run_split},
+});
+
+}  // namespace
+
+std::vector<const Flag*> Command::flags() const {
+  std::vector<const Flag*> taken;
+  for (const FlagSection& section : flag_sections()) {
+    for (const Flag& flag : section.flags) {
+      if (takes(flag)) taken.push_back(&flag);
+    }
+  }
+  return taken;
+}
+
+std::span<const Command> commands() { return kCommands; }
+
+const Command& find_command(std::string_view name) {
+  const auto* found = std::ranges::find(kCommands, name, &Command::name);
+  if (found == kCommands.end()) throw Error(explain_unknown_command(name));
+  return *found;
+}
+
+}  // namespace bigset::cli

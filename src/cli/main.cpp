@@ -1,0 +1,90 @@
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string>
+#include <system_error>
+#include <vector>
+
+#include "bigset/bigset.h"
+#include "bigset/write_file.h"
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "cli/help.h"
+#include "cli/json.h"
+#include "cli/monitor.h"
+#include "cli/parse.h"
+#include "cli/signals.h"
+
+namespace bigset::cli {
+namespace {
+
+enum ExitStatus : uint8_t { kSuccess = 0, kDifferent = 1, kFailure = 2 };
+
+// Otherwise the first file opened would take the place of a closed stream. These fail when used, as they should.
+void hold_closed_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+  }
+}
+
+// Some files are written last, and a long job should not be lost to a mistyped directory.
+void check_directory_of(std::filesystem::path path) {
+  if (!path.has_filename()) path = path.parent_path();
+  if (path.has_parent_path() && access(path.parent_path().c_str(), X_OK) != 0) {
+    throw Error(fmt::format("cannot create {}: {}", path.native(), std::generic_category().message(errno)));
+  }
+}
+
+ExitStatus run_job(const Command& command, Request& request, Console& console) {
+  Job& job = request.job;
+  for (const std::string& path : {request.report, request.svg, job.output.path}) check_directory_of(path);
+  Progress progress;
+  job.progress = &progress;
+  job.on_note = [&](std::string_view note) { console.tell(note); };
+  std::optional<Monitor> monitor;
+  if (console.errors().is_terminal && !request.quiet) monitor.emplace(job, console);
+
+  const Report report = command.run(request, console);
+  if (monitor) monitor->finish(report);
+  if (!request.report.empty()) write_file(request.report, to_json(report));
+  return report.diff && report.written > 0 ? kDifferent : kSuccess;
+}
+
+ExitStatus run(std::span<const std::string> arguments, Console& console) {
+  if (arguments.empty()) {
+    fmt::print(stderr, "{}", general_help());
+    return kFailure;
+  }
+  const std::string& first = arguments.front();
+  if (first == "--version" || first == "-V") {
+    console.print(fmt::format("bigset {}\n", version()));
+  } else if (first == "--help" || first == "-h" || first == "help") {
+    console.print(arguments.size() > 1 ? command_help(find_command(arguments[1])) : general_help());
+  } else {
+    const Command& command = find_command(first);
+    Request request = parse(command, arguments.subspan(1));
+    if (!request.help) return run_job(command, request, console);
+    console.print(command_help(command));
+  }
+  return kSuccess;
+}
+
+}  // namespace
+}  // namespace bigset::cli
+
+int main(int argc, char** argv) {
+  using namespace bigset::cli;
+  hold_closed_streams();
+  reset_write_signals();
+  Console console;
+  try {
+    return run(std::vector<std::string>(argv + 1, argv + argc), console);
+  } catch (const std::exception& error) {
+    console.tell(error.what());
+    return kFailure;
+  }
+}
