@@ -24,6 +24,16 @@ bool is_for_display(const Job& job, const Console& console) {
          !job.input.zero_terminated;
 }
 
+Report run_uniq(Request& request, Console& /*console*/) {
+  // `uniq -d FILE`, typed from habit, would take FILE for the separator and wait on standard input.
+  const InputOptions& input = request.job.input;
+  const bool splits_fields = !input.key.empty() || !input.later_key.empty() || !input.where.empty();
+  if (!input.separator.empty() && !splits_fields && input.formats.empty() && input.paths.empty()) {
+    throw Error("-d sets the separator for -k; to print only the duplicates, use --repeated");
+  }
+  return uniq(request.job, request.uniq);
+}
+
 Report run_diff(Request& request, Console& console) {
   Job& job = request.job;
   if (is_for_display(job, console) && console.output().has_colour) {
@@ -89,7 +99,7 @@ constexpr auto kCommands = std::to_array<Command>({
        {"Dedupe billions of IDs in 1 GiB", "-m 1G ids.txt"},
        {"The latest row of each customer", "--last -k email customers.csv"}}},
      kListsRecords | kUniq,
-     [](Request& r, Console&) { return uniq(r.job, r.uniq); }},
+     run_uniq},
     {"common",
      "A B [C...]",
      "Records of A whose key is in every other input",

@@ -63,6 +63,10 @@ Request parse(const Command& command, std::span<const std::string> arguments) {
   try {
     parser.parse(std::vector<std::string>(arguments.rbegin(), arguments.rend()));
   } catch (const CLI::ParseError& error) {
+    for (const Flag* flag : flags) {
+      const bool is_last = arguments.back() == flag->name || arguments.back() == flag->shortest();
+      if (is_last && !flag->value.empty()) throw Error(explain_missing_value(command, *flag));
+    }
     throw Error(fmt::format("{}; see 'bigset {} --help'", error.what(), command.name));
   }
 

@@ -35,6 +35,7 @@ constexpr auto kOtherNames = std::to_array<Habit>({
 constexpr auto kHabits = std::to_array<Habit>({
     {"uniq", "-c --count", "use 'bigset count', or 'bigset top' for the most frequent"},
     {"uniq", "-u --unique", "use --single for the keys seen once, or --sort for what sort -u prints"},
+    {"uniq", "-d", "to print only the duplicates, use --repeated"},
     {"uniq", "-D --duplicates", "use --repeated for the keys seen more than once"},
     {"uniq", "-s -w", "pick a part of the line with -e, as in -e '^.{8}'"},
     {"common minus diff", "-1 -2 -3", "comm -12 is 'bigset common A B', -23 is 'minus A B', and -3 is 'diff A B'"},
@@ -119,6 +120,12 @@ std::string explain_unknown_flag(const Command& command, std::string_view argume
   std::vector<std::string_view> names;
   for (const Flag* flag : command.flags()) names.push_back(flag->name);
   if (const auto meant = closest(typed, names)) return fmt::format("{}; did you mean {}?", fault, *meant);
+  return fmt::format("{}; see 'bigset {} --help'", fault, command.name);
+}
+
+std::string explain_missing_value(const Command& command, const Flag& flag) {
+  const std::string fault = fmt::format("{0} needs a value, as in {0} {1}", flag.shortest(), flag.value);
+  if (const auto advice = advice_for(kHabits, command.name, flag.letter)) return fmt::format("{}; {}", fault, *advice);
   return fmt::format("{}; see 'bigset {} --help'", fault, command.name);
 }
 
