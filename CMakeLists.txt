@@ -24,7 +24,9 @@ pkg_check_modules(bigset_libraries REQUIRED IMPORTED_TARGET
   libhwy libhwy-contrib libxxhash libisal libzstd liblzma libpcre2-8 libutf8proc)
 
 add_library(bigset_warnings INTERFACE)
-target_compile_options(bigset_warnings INTERFACE -Wall -Wextra $<$<BOOL:${BIGSET_WERROR}>:-Werror>)
+target_compile_options(bigset_warnings INTERFACE
+  # Members left out of an initialiser take their defaults, which is how options are passed here.
+  -Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${BIGSET_WERROR}>:-Werror>)
 
 # What code that includes headers from src/ needs.
 add_library(bigset_internals INTERFACE)

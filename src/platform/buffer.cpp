@@ -14,7 +14,8 @@ Pages::Pages(size_t bytes, Kind kind) : size_(bytes) {
   constexpr size_t kHugePage = 2 * kMiB;
   if (bytes == 0) return;
   const size_t slack = kind == Kind::huge && bytes >= kHugePage ? kHugePage : 0;
-  void* mapped = mmap(nullptr, bytes + slack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  void* mapped =
+      mmap(nullptr, bytes + slack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (mapped == MAP_FAILED) fail("the system refused {} of memory; lower --memory", size_text(bytes));
   data_ = static_cast<char*>(mapped);
   if (slack == 0) {

@@ -62,7 +62,7 @@ File::~File() {
 }
 
 struct stat File::status() const {
-  struct stat status {};
+  struct stat status{};
   if (fstat(descriptor_, &status) != 0) fail_errno("read", name_);
   return status;
 }

@@ -24,7 +24,8 @@ HWY_INLINE void write_offsets(uint64_t& mask, uint32_t base, uint32_t* out) {
 }
 
 template <int kUsual>
-HWY_INLINE size_t find_from(std::string_view text, size_t at, char byte, uint32_t* offsets, size_t found, size_t limit) {
+HWY_INLINE size_t find_from(std::string_view text, size_t at, char byte, uint32_t* offsets, size_t found,
+                            size_t limit) {
   for (; at < text.size() && found < limit; at += 64) {
     uint64_t mask = match64(text.data() + at, byte);
     if (text.size() - at < 64) mask &= (uint64_t{1} << (text.size() - at)) - 1;

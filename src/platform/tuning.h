@@ -17,8 +17,34 @@ struct Tuning {
   size_t block_records = 4096;
   /// Twice `block_records`: a block that needs a second batch holds up the blocks behind it.
   size_t batch_records = 8192;
-  /// Starting a thread costs more than reading this much.
-  size_t bytes_per_thread = 256 * kKiB;
+  /// Starting a thread costs more than doing this many blocks without it.
+  uint64_t solo_blocks = 2;
+
+  /// Keys of up to 15 bytes live in their table slot, and need no second memory access.
+  bool pack_keys = true;
+  /// Clears bits of every hash.
+  uint64_t hash_mask = UINT64_MAX;
+  /// Caps the memory of the tables, of a sort, of the marks that restore order, and of spill that stays in memory.
+  size_t max_table_bytes = SIZE_MAX;
+  size_t max_sort_bytes = 64 * kMiB;  // a thread's run: larger ones only miss the cache more
+  size_t max_mark_bytes = SIZE_MAX;
+  size_t max_resident_spill_bytes = SIZE_MAX;
+  /// Larger writes gain nothing in the kernel, and their buffers take memory from the tables.
+  size_t spill_buffer_bytes = 64 * kKiB;
+  /// More buffers than this miss the TLB on every record.
+  size_t max_partitions = 1024;
+  /// A partition of this size is resolved within the cache.
+  size_t partition_bytes = 4 * kMiB;
+
+  /// How often the keys so far are looked at to see whether a bitmap of IDs would pay. 0: never.
+  uint64_t bitmap_check_blocks = 32;
+  /// Zeroing this much bitmap costs what one key costs in a table.
+  uint64_t bitmap_bytes_per_key = 256;
+
+  /// `top` on files: with short records, a second read is cheaper than a table that has left the cache.
+  size_t top_table_bytes = 4 * kMiB;
+  /// These stay in L2 beside a block. 0: never read twice.
+  size_t top_counters = 128 * 1024;
 };
 
 }  // namespace bigset

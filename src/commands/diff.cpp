@@ -1,0 +1,74 @@
+#include <atomic>
+
+#include "commands/diff_records.h"
+#include "commands/run.h"
+#include "commands/sides.h"
+#include "engine/planner.h"
+#include "engine/tally.h"
+#include "platform/fail.h"
+
+namespace bigset {
+namespace {
+
+// Tallies both inputs, and with `prints`, prints the first record of each key that only one has.
+DiffCounts diff_by_tally(Run& run, bool prints) {
+  Plan plan = plan_sides(run.inputs);
+  plan.reads_again = !prints;
+  if (prints) {
+    plan.steps[0].prints = plan.steps[1].prints = true;
+    plan.steps[0].op = '<';
+    plan.steps[1].op = '>';
+    plan.payload.position = Payload::Position::first;
+    plan.print_values = {kOnlyInA, kOnlyInB};
+    plan.sink = &run.results;
+  }
+  std::atomic<uint64_t> only_a = 0;
+  std::atomic<uint64_t> only_b = 0;
+  plan.take_keys = [&](unsigned, std::span<const KeyTally> tallies) {
+    only_a += std::ranges::count(tallies, kOnlyInA, &KeyTally::value);
+    only_b += std::ranges::count(tallies, kOnlyInB, &KeyTally::value);
+  };
+  tally(plan, run.engine, run.memory);
+  return {only_a, only_b};
+}
+
+// A minus B, then B minus A. The counts are of what was printed.
+DiffCounts diff_by_filters(Run& run, bool once) {
+  const auto print_side = [&](size_t side, char op) {
+    const uint64_t before = run.printer.written();
+    const Filter filter{&run.inputs[side], {&run.inputs[1 - side]}, Filter::Keep::in_none, once, false, op};
+    Plan plan = plan_filter(filter, run.results, run.engine);
+    plan.reads_again = true;
+    tally(plan, run.engine, run.memory);
+    return run.printer.written() - before;
+  };
+  return {print_side(0, '<'), print_side(1, '>')};
+}
+
+}  // namespace
+
+Report diff(const Job& job, const DiffOptions& options) {
+  if (job.input.paths.size() != 2) fail("diff needs two inputs, as in: bigset diff A B");
+  const bool records = !job.output.keys;
+  Run run(
+      job,
+      {.kind = Usage::Kind::diff, .prints_records = records, .compares_contents = records, .ignore = options.ignore});
+  const bool once = run.prints_once(options.repeats);
+  DiffCounts counts;
+  if (records && run.inputs.key_is_part()) {
+    counts = diff_records(run, once);
+  } else if (!once) {
+    run.inputs.make_rereadable();
+    counts = diff_by_tally(run, false);
+    diff_by_filters(run, false);
+  } else if (job.output.order == Order::input && diffs_by_filters(run.inputs[0], run.inputs[1], run.engine)) {
+    counts = diff_by_filters(run, true);
+  } else {
+    counts = diff_by_tally(run, true);
+  }
+  Report report = run.finish();
+  report.diff = std::move(counts);
+  return report;
+}
+
+}  // namespace bigset

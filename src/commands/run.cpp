@@ -1,0 +1,82 @@
+#include "commands/run.h"
+
+#include "platform/fail.h"
+
+namespace bigset {
+namespace {
+
+RowLayout row_layout(const Job& job, const Usage& usage, const Inputs& inputs, bool counts) {
+  RowLayout layout = layout_of(job, usage, inputs);
+  if (counts) layout.shows = RowLayout::Shows::counts;
+  if (layout.json && !counts && usage.kind != Usage::Kind::diff)
+    fail("--json applies only to count, top, diff and stats");
+  return layout;
+}
+
+}  // namespace
+
+std::string_view version() { return BIGSET_VERSION; }
+
+void refuse_option(bool given, std::string_view option, std::string_view command) {
+  if (given) fail("{} does not apply to {}", option, command);
+}
+
+Reading::Reading(const Job& job, const Usage& usage) : context(job), inputs(job.input, usage, context) {}
+
+Report Reading::report() {
+  Report report;
+  for (size_t input = 0; input < inputs.size(); ++input) {
+    report.records += inputs.counts(input).records;
+    report.keyless += inputs.counts(input).keyless;
+  }
+  report.temp_bytes = context.temp_written;
+  report.peak_memory_bytes = peak_memory();
+  report.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  return report;
+}
+
+RowLayout layout_of(const Job& job, const Usage& usage, const Inputs& inputs) {
+  const OutputOptions& output = job.output;
+  refuse_option(output.crlf && job.input.zero_terminated, "--crlf", "-z, whose records end in NUL");
+  RowLayout layout{usage.prints_records ? RowLayout::Shows::records : RowLayout::Shows::keys, output.json,
+                   inputs.keys_are_decoded(), inputs.key_is_part()};
+  if (output.crlf) layout.terminator = "\r\n";
+  if (job.input.zero_terminated) layout.terminator.assign(1, '\0');
+  if (output.bom) layout.preamble = "\xEF\xBB\xBF";
+  if (const auto header = inputs.header(); header && usage.prints_records && usage.kind != Usage::Kind::diff) {
+    layout.preamble += *header + layout.terminator;
+  }
+  return layout;
+}
+
+Run::Run(const Job& job, const Usage& usage, bool counts)
+    : Reading(job, usage),
+      printer(job.output, row_layout(job, usage, inputs, counts), context),
+      engine(context, counts || job.output.order != Order::input),
+      results(printer, job.output.order, engine),
+      memory(engine.memory) {
+  if (job.output.order != Order::input) start_sorting();
+}
+
+bool Run::prints_once(Repeats repeats) const {
+  if (repeats != Repeats::usual) return repeats == Repeats::once;
+  return !inputs.key_is_part() || printer.layout().shows != RowLayout::Shows::records;
+}
+
+void Run::start_sorting(uint64_t limit) {
+  constexpr uint64_t kFewRows = 10'000;
+  const size_t share = engine.memory / (limit <= kFewRows ? 32 : 4);
+  results.start_sorting(share, limit);
+  memory = engine.memory - share;
+}
+
+Report Run::finish(double total) {
+  inputs.conclude();
+  results.finish(total);
+  printer.commit();
+  Report made = report();
+  made.written = printer.written();
+  return made;
+}
+
+}  // namespace bigset

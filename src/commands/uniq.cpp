@@ -1,0 +1,30 @@
+#include "commands/approx.h"
+#include "commands/run.h"
+#include "engine/tally.h"
+
+namespace bigset {
+
+Report uniq(const Job& job, const UniqOptions& options) {
+  const bool plain = !options.last && options.occurrences == Occurrences::any;
+  refuse_option(options.approx && !plain, "--approx", "--last, --repeated or --single");
+  refuse_option(options.approx && job.output.order != Order::input, "--approx", "sorted output");
+  refuse_option(options.expect && !options.approx, "--expect", "an exact uniq; add --approx RATE");
+  Run run(job, {.prints_records = !job.output.keys, .prompt = plain && job.output.order == Order::input});
+  if (options.approx) {
+    print_new_keys_approximately(run, *options.approx, options.expect);
+    return run.finish();
+  }
+
+  const bool prints_keyless = run.prints_keyless() && options.occurrences != Occurrences::repeated;
+  Plan plan{.steps = {{&run.inputs.all(), {plain ? Action::first : Action::add}, true, prints_keyless}},
+            .sink = &run.results};
+  if (!plain) {
+    plan.payload = {true, options.last ? Payload::Position::last : Payload::Position::first};
+    plan.print_values = {options.occurrences == Occurrences::repeated ? 2 : 1,
+                         options.occurrences == Occurrences::single ? 1 : INT64_MAX};
+  }
+  tally(plan, run.engine, run.memory);
+  return run.finish();
+}
+
+}  // namespace bigset

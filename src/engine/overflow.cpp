@@ -1,0 +1,177 @@
+#include "engine/overflow.h"
+
+#include <bit>
+
+namespace bigset {
+namespace {
+
+constexpr unsigned kCodeBits = 12;
+constexpr uint32_t kEscape = (1 << kCodeBits) - 1;
+constexpr uint64_t kStepLimit = 1 << (32 - kCodeBits);
+constexpr size_t kMaxHeadBytes = sizeof(uint32_t) + 2 * sizeof(uint64_t);
+
+struct Head {
+  uint64_t code;
+  uint64_t step;
+  const char* key;
+
+  explicit Head(const char* at)
+      : code(load<uint32_t>(at) & kEscape), step(load<uint32_t>(at) >> kCodeBits), key(at + 4) {
+    if (code == kEscape) [[unlikely]] {
+      code = load<uint64_t>(key);
+      step = load<uint64_t>(key + 8);
+      key += 16;
+    }
+  }
+  [[nodiscard]] size_t key_bytes() const { return code < 2 ? 8 * (code + 1) : code - 2; }
+};
+
+template <class T>
+std::string_view bytes_of(const T& value) {
+  return {reinterpret_cast<const char*>(&value), sizeof value};
+}
+
+size_t read_bytes(const Tuning& tuning) { return 2 * tuning.spill_buffer_bytes; }
+size_t longest_record(size_t longest_key) {
+  return kMaxHeadBytes + std::max<size_t>(longest_key, 16) + sizeof(int64_t);
+}
+
+}  // namespace
+
+Overflow::Overflow(TempStore& store, const OverflowShape& shape, HashRange range)
+    : store_(store),
+      shape_(shape),
+      range_(range),
+      shift_(std::bit_width((std::max<uint32_t>(range.width(), 1) - 1) / shape.partitions)) {}
+
+template <KeyKind kKind>
+void Overflow::add_kind(const KeyBatch& keys, std::span<const uint32_t> rows) {
+  const HashRange range = range_;
+  const size_t weight_bytes = keys.weights != nullptr ? sizeof(int64_t) : 0;
+  uint64_t bytes = 0;
+  for (const uint32_t row : rows) {
+    if (!range.contains(keys.hashes[row])) continue;
+    Writer& writer = writers_[(Hasher::point(keys.hashes[row]) - range.begin) >> shift_];
+    const uint64_t position = keys.position(row);
+    const uint64_t step = position - std::exchange(writer.position, position);
+    const std::array<uint64_t, 2> words{keys.low[row], keys.high[row]};
+    std::string_view key = bytes_of(words).substr(0, kKind == KeyKind::word ? 8 : 16);
+    uint64_t code = static_cast<uint64_t>(kKind);
+    if constexpr (kKind == KeyKind::bytes) {
+      key = PackedKey{kKind, words[0], words[1]}.bytes();
+      code += key.size();
+      writer.longest_key = std::max(writer.longest_key, key.size());
+    }
+    const size_t size = sizeof(uint32_t) + key.size() + weight_bytes;
+    ++writer.records[static_cast<size_t>(kKind)];
+    writer.bytes += size;
+    bytes += size;
+
+    const bool fits = code < kEscape && step < kStepLimit;
+    const auto head = static_cast<uint32_t>(fits ? code | step << kCodeBits : kEscape);
+    if (char* at = writer.stream.room(size); at != nullptr && fits) [[likely]] {
+      __builtin_prefetch(at + 256, 1);
+      at = store(at, head);
+      if constexpr (kKind == KeyKind::bytes) {
+        at = copy_padded(at, key);
+      } else {
+        at = store(at, words[0]);
+        if constexpr (kKind == KeyKind::pair) at = store(at, words[1]);
+      }
+      writer.stream.advance_to(weight_bytes != 0 ? store(at, keys.weights[row]) : at);
+      continue;
+    }
+    writer.stream.append(bytes_of(head));
+    if (!fits) writer.stream.append(bytes_of(std::array{code, step}));
+    writer.stream.append(key);
+    if (weight_bytes != 0) writer.stream.append(bytes_of(keys.weights[row]));
+  }
+  bytes_ += bytes;
+}
+
+void Overflow::add(const KeyBatch& keys, KeyKind kind, std::span<const uint32_t> rows) {
+  if (rows.empty() || range_.width() == 0) return;
+  if (writers_.empty()) {
+    const size_t count = ((range_.width() - 1) >> shift_) + 1;
+    writers_.reserve(count);
+    while (writers_.size() < count) writers_.push_back({StreamWriter(store_, shape_.buffer_bytes, shape_.lane)});
+  }
+  if (kind == KeyKind::word) add_kind<KeyKind::word>(keys, rows);
+  if (kind == KeyKind::pair) add_kind<KeyKind::pair>(keys, rows);
+  if (kind == KeyKind::bytes) add_kind<KeyKind::bytes>(keys, rows);
+}
+
+void Overflow::drop_last() {
+  bytes_ -= writers_.back().bytes;
+  writers_.pop_back();
+  range_.end = range_.begin + (writers_.size() << shift_);
+}
+
+std::vector<Partition> Overflow::finish() {
+  std::vector<Partition> partitions;
+  for (Writer& writer : writers_) {
+    if (writer.bytes > 0) partitions.push_back({writer.stream.finish(), writer.records, writer.longest_key});
+  }
+  writers_.clear();
+  bytes_ = 0;
+  return partitions;
+}
+
+PartitionReader::PartitionReader(const Tuning& tuning, size_t longest_key, bool weighted)
+    : reader_(read_bytes(tuning), longest_record(longest_key)),
+      weighted_(weighted),
+      positions_(tuning.batch_records),
+      weights_(tuning.batch_records) {}
+
+size_t PartitionReader::memory(const Tuning& tuning, size_t longest_key) {
+  return std::max(read_bytes(tuning), longest_record(longest_key)) + 16 * tuning.batch_records;
+}
+
+void PartitionReader::open(Stream stream) {
+  reader_.open(std::move(stream));
+  position_ = 0;
+}
+
+std::optional<uint64_t> PartitionReader::peek() {
+  if (reader_.buffered().size() < kMaxHeadBytes) reader_.fill(kMaxHeadBytes);
+  if (reader_.buffered().empty()) return {};
+  const Head head(reader_.buffered().data());
+  const size_t size = head.key - reader_.buffered().data() + head.key_bytes() + (weighted_ ? sizeof(int64_t) : 0);
+  if (reader_.buffered().size() < size) reader_.fill(size);
+  return position_ + head.step;
+}
+
+size_t PartitionReader::read(KeyBatch& keys, uint64_t end_position, const Hasher& hasher) {
+  const std::string_view bytes = reader_.buffered();
+  const size_t weight_bytes = weighted_ ? sizeof(int64_t) : 0;
+  const size_t capacity = positions_.size();
+  const char* at = bytes.data();
+  uint64_t position = position_;
+  size_t row = 0;
+  for (; row < capacity && bytes.end() - at >= 4; ++row) {
+    if ((load<uint32_t>(at) & kEscape) == kEscape && static_cast<size_t>(bytes.end() - at) < kMaxHeadBytes) break;
+    const Head head(at);
+    const size_t size = head.key - at + head.key_bytes() + weight_bytes;
+    if (size > static_cast<size_t>(bytes.end() - at) || position + head.step >= end_position) break;
+    PackedKey key{KeyKind::bytes, std::bit_cast<uint64_t>(head.key), head.code - 2};
+    if (head.code < 2) {
+      key = {static_cast<KeyKind>(head.code), load<uint64_t>(head.key), head.code * load<uint64_t>(head.key + 8)};
+    }
+    keys.low[row] = key.low;
+    keys.high[row] = key.high;
+    keys.hashes[row] = hasher(key);
+    keys.lanes[row] = KeyBatch::lane(0, key.kind);
+    positions_[row] = position += head.step;
+    at += size;
+    if (weighted_) weights_[row] = load<int64_t>(at - sizeof(int64_t));
+  }
+  position_ = position;
+  reader_.skip_to(at);
+  keys.size = row;
+  keys.positions = positions_.data();
+  keys.weights = weighted_ ? weights_.data() : nullptr;
+  keys.group(1);
+  return at - bytes.data();
+}
+
+}  // namespace bigset

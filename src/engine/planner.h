@@ -1,0 +1,35 @@
+// Chooses among the ways to do a job. Every choice gives the same result; they differ only in speed and temp space.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "engine/engine.h"
+#include "engine/plan.h"
+
+namespace bigset {
+
+/// Records of `subject` whose key is in all of `others`, or in none.
+struct Filter {
+  enum class Keep : bool { in_all, in_none };
+
+  Source* subject;
+  std::vector<Source*> others;
+  Keep keep;
+  bool once;
+  bool prints_keyless = false;
+  char op = 0;
+};
+
+Plan plan_filter(const Filter& filter, Sink& sink, const Engine& engine);
+
+/// Whether two filters, each on a bitmap of IDs, would diff these sooner than one tally that keeps positions.
+bool diffs_by_filters(Source& a, Source& b, const Engine& engine);
+
+/// Gives `plan.take_keys` at least the `rank` keys of `source` with the highest counts, and those that tie with them.
+/// `start_over` must forget the keys given so far.
+void tally_most_frequent(Plan plan, uint64_t rank, const std::function<void()>& start_over, Engine& engine,
+                         size_t memory);
+
+}  // namespace bigset

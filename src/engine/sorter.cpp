@@ -1,0 +1,216 @@
+#include "engine/sorter.h"
+
+#include <algorithm>
+#include <deque>
+#include <numeric>
+#include <optional>
+#include <string>
+
+#include "engine/run_buffer.h"
+#include "platform/fail.h"
+#include "platform/parallel.h"
+
+namespace bigset {
+namespace {
+
+constexpr size_t kLeastReadBytes = 16 * kKiB;
+constexpr size_t kMostReadBytes = 128 * kKiB;
+
+size_t merge_cost(const RowFile& run) { return std::max(kLeastReadBytes, run.read_memory()); }
+
+size_t merge_cost(const std::vector<RowFile>& runs) {
+  size_t cost = 0;
+  for (const RowFile& run : runs) cost += merge_cost(run);
+  return cost;
+}
+
+// Calls `take(row, encoded)` for the first `limit` rows. `memory` is at least the runs' merge_cost.
+template <class Take>
+void merge_runs(std::vector<RowFile> runs, size_t memory, uint64_t limit, Take take) {
+  if (runs.empty()) return;
+  const size_t extra = (memory - std::min(memory, merge_cost(runs))) / runs.size();
+  struct Head {
+    RowFileReader reader;
+    StoredRow row;
+  };
+  std::vector<Head> heads;
+  std::vector<Head*> heap;
+  heads.reserve(runs.size());
+  for (RowFile& run : runs) {
+    Head& head = heads.emplace_back(RowFileReader(std::move(run), std::min(kLeastReadBytes + extra, kMostReadBytes)));
+    if (head.reader.next(head.row)) heap.push_back(&head);
+  }
+  std::ranges::sort(heap, [](const Head* a, const Head* b) { return a->row < b->row; });
+  for (; !heap.empty() && limit > 0; --limit) {
+    Head* head = heap.front();
+    take(head->row, head->reader.encoded());
+    if (!head->reader.next(head->row)) {
+      head = heap.back();
+      heap.pop_back();
+      if (heap.empty()) break;
+    }
+    // One sift does the work of std::pop_heap and std::push_heap in half the comparisons.
+    size_t at = 0;
+    for (size_t child = 1; child < heap.size(); child = 2 * at + 1) {
+      child += child + 1 < heap.size() && heap[child + 1]->row < heap[child]->row;
+      if (!(heap[child]->row < head->row)) break;
+      heap[at] = heap[child];
+      at = child;
+    }
+    heap[at] = head;
+  }
+}
+
+RowFile merge_into_one(std::vector<RowFile> runs, size_t memory, uint64_t limit, StreamWriter into) {
+  RowFileWriter writer(std::move(into));
+  merge_runs(std::move(runs), memory, limit, [&](const StoredRow&, std::string_view row) { writer.add_encoded(row); });
+  return writer.finish();
+}
+
+}  // namespace
+
+// One worker's share of the sort.
+class Sorter::Runs {
+ public:
+  Runs(Sorter& sorter, unsigned worker, size_t memory) : sorter_(sorter), worker_(worker), memory_(memory) {}
+
+  void add(const StoredRow& row) {
+    if (past_limit(row)) return;
+    const EncodedRow encoded(row);
+    longest_ = std::max(longest_, encoded.size());
+    if (encoded.size() > memory_ / 4) {
+      RowFileWriter alone(writer(encoded.size()));
+      alone.add(row);
+      finished_.push_back(alone.finish());
+      return;
+    }
+    if (!buffer_) buffer_.emplace(memory_);
+    if (!buffer_->add(encoded, row.rank)) {
+      flush();
+      add(row);
+    } else if (buffer_->count() / 2 > sorter_.limit_ && buffer_->count() >= kRowsWorthSorting) {
+      flush();
+    }
+  }
+
+  void flush() {
+    if (!buffer_ || buffer_->count() == 0) return;
+    buffer_->sort();
+    const size_t count = std::min<uint64_t>(buffer_->count(), sorter_.limit_);
+    RowFileWriter run(writer(count == buffer_->count() ? buffer_->row_bytes() : 0));
+    StoredRow row;
+    for (size_t i = 0; i < count; ++i) run.add_encoded(buffer_->row(i, row));
+    if (count == sorter_.limit_) {
+      last_rank_ = row.rank;
+      last_key_ = row.sorted_bytes().substr(0, kLastKeyBytes);
+    }
+    buffer_->clear();
+    keep(run.finish(), 0);
+  }
+
+  std::vector<RowFile> finish() {
+    buffer_.reset();
+    for (std::vector<RowFile>& level : levels_) std::ranges::move(level, std::back_inserter(finished_));
+    levels_.clear();
+    last_rank_ = UINT64_MAX;
+    last_key_.reset();
+    return std::exchange(finished_, {});
+  }
+
+  [[nodiscard]] uint64_t last_rank() const { return last_rank_; }
+  [[nodiscard]] size_t longest() const { return longest_; }
+
+ private:
+  static constexpr size_t kRowsWorthSorting = 1024;
+  static constexpr size_t kLastKeyBytes = 1024;
+
+  [[nodiscard]] bool past_limit(const StoredRow& row) const {
+    if (row.rank != last_rank_) return row.rank > last_rank_;
+    return last_key_ && row.sorted_bytes().substr(0, kLastKeyBytes) > *last_key_;
+  }
+
+  [[nodiscard]] StreamWriter writer(uint64_t expected) const {
+    return {sorter_.store_, sorter_.context_.tuning.spill_buffer_bytes, worker_, expected};
+  }
+
+  // A level that holds all that one merge can take becomes one run of the next, so few runs exist at any input size.
+  void keep(RowFile run, size_t level) {
+    if (level == levels_.size()) levels_.emplace_back();
+    if (levels_[level].size() >= 2 && merge_cost(levels_[level]) + merge_cost(run) > memory_) {
+      buffer_.reset();
+      keep(merge_into_one(std::exchange(levels_[level], {}), memory_, sorter_.limit_, writer(0)), level + 1);
+    }
+    levels_[level].push_back(std::move(run));
+  }
+
+  Sorter& sorter_;
+  unsigned worker_;
+  size_t memory_;
+  size_t longest_ = 0;
+  uint64_t last_rank_ = UINT64_MAX;
+  std::optional<std::string> last_key_;
+  std::optional<RunBuffer> buffer_;
+  std::vector<std::vector<RowFile>> levels_;
+  std::vector<RowFile> finished_;
+};
+
+Sorter::Sorter(Context& context, TempStore& store, size_t memory, uint64_t limit)
+    : context_(context), store_(store), limit_(limit) {
+  constexpr size_t kLeast = 4 * kPadding;
+  const size_t share = memory / context.threads;
+  const size_t buffer =
+      std::min(share - std::min(share / 2, context.tuning.spill_buffer_bytes), context.tuning.max_sort_bytes);
+  for (unsigned worker = 0; worker < context.threads; ++worker) {
+    workers_.push_back(std::make_unique<Runs>(*this, worker, std::max(buffer, kLeast)));
+  }
+}
+
+Sorter::~Sorter() = default;
+
+void Sorter::add(unsigned worker, const StoredRow& row) { workers_[worker]->add(row); }
+
+uint64_t Sorter::last_rank(unsigned worker) const { return workers_[worker]->last_rank(); }
+
+size_t Sorter::longest() const {
+  size_t longest = 0;
+  for (const auto& worker : workers_) longest = std::max(longest, worker->longest());
+  return longest;
+}
+
+void Sorter::merge(size_t memory, const std::function<void(const StoredRow&)>& take) {
+  const auto busy = std::ranges::count_if(workers_, [](const auto& worker) { return worker->longest() > 0; });
+  for_each_parallel(workers_.size(), std::max<unsigned>(busy, 1), [&](unsigned, size_t i) { workers_[i]->flush(); });
+  std::deque<RowFile> waiting;
+  for (const auto& worker : workers_) std::ranges::move(worker->finish(), std::back_inserter(waiting));
+
+  for (;;) {
+    std::vector<RowFile> runs;
+    uint64_t bytes = 0;
+    for (size_t cost = 0; !waiting.empty(); waiting.pop_front()) {
+      cost += merge_cost(waiting.front());
+      if (cost > memory && runs.size() >= 2) break;
+      if (cost > memory) {
+        fail("sorting records this long does not fit in --memory {}; use -m {}", size_text(context_.memory),
+             size_text(2 * context_.memory));
+      }
+      bytes += waiting.front().stream.size();
+      runs.push_back(std::move(waiting.front()));
+    }
+    if (!waiting.empty()) {
+      context_.begin_phase("sorting", 0);
+      waiting.push_back(
+          merge_into_one(std::move(runs), memory, limit_, {store_, context_.tuning.spill_buffer_bytes, 0}));
+      context_.advance(bytes);
+      continue;
+    }
+    context_.begin_phase("writing", bytes);
+    size_t unreported = 0;
+    merge_runs(std::move(runs), memory, limit_, [&](const StoredRow& row, std::string_view encoded) {
+      take(row);
+      if ((unreported += encoded.size()) >= kMiB) context_.advance(std::exchange(unreported, 0));
+    });
+    return;
+  }
+}
+
+}  // namespace bigset

@@ -1,0 +1,245 @@
+#include "engine/tally.h"
+
+#include <algorithm>
+#include <memory>
+
+#include "engine/backlog.h"
+#include "engine/id_bitmap.h"
+#include "engine/resolver.h"
+#include "engine/shard.h"
+#include "platform/find_bytes.h"
+
+namespace bigset {
+namespace {
+
+struct GaveUp : std::exception {};
+
+std::optional<uint64_t> input_bytes(const Plan& plan) {
+  uint64_t total = 0;
+  for (const Step& step : plan.steps) {
+    const std::optional<uint64_t> size = step.source->size();
+    if (!size) return {};
+    total += *size;
+  }
+  return total;
+}
+
+bool any_source(const Plan& plan, Source::Reread reread) {
+  return std::ranges::any_of(plan.steps, [&](const Step& step) { return step.source->reread() == reread; });
+}
+
+// Roughly the bytes of text, where that is known.
+uint64_t text_bytes(const Plan& plan) {
+  constexpr uint64_t kLikelyExpansion = 8;
+  const std::optional<uint64_t> bytes = input_bytes(plan);
+  if (!bytes) return UINT64_MAX;
+  return *bytes * (any_source(plan, Source::Reread::slowly) ? kLikelyExpansion : 1);
+}
+
+class Tally {
+ public:
+  Tally(const Plan& plan, Engine& engine, size_t memory)
+      : plan_(plan),
+        engine_(engine),
+        context_(engine.context),
+        memory_(memory),
+        packing_{engine.hasher, engine.shards, context_.tuning.pack_keys},
+        // A record of one byte overflows as twenty.
+        may_read_again_(!any_source(plan, Source::Reread::never) && text_bytes(plan) > engine.store.limit() / 32),
+        ranges_(engine.shards),
+        backlog_(plan, engine) {
+    for (unsigned worker = 0; worker < context_.threads; ++worker) workers_.emplace_back(context_.tuning.batch_records);
+  }
+
+  void run() {
+    do {
+      read_inputs();
+      Resolver resolver(plan_, step_starts_, backlog_, engine_);
+      resolver.resolve(finish_shards(resolver), memory_);
+      first_round_ = false;
+    } while (std::ranges::any_of(ranges_, [](HashRange range) { return range.width() > 0; }));
+    backlog_.replay(step_starts_.back(), memory_);
+  }
+
+ private:
+  struct Worker {
+    explicit Worker(size_t capacity) : keys(capacity), verdicts(capacity) {}
+    KeyBatch keys;
+    Padded<Verdict> verdicts;
+  };
+
+  void make_shards() {
+    const Tuning& tuning = context_.tuning;
+    const unsigned count = packing_.shards;
+    OverflowShape shape = shape_overflow(text_bytes(plan_) / count, count, memory_ / 8, tuning);
+    // Small buffers and many of them would fill a small temp space with gaps.
+    while (shape.partitions > 2 && count * shape.partitions * shape.buffer_bytes > engine_.store.limit() / 16) {
+      shape.partitions /= 2;
+    }
+    const size_t buffers = std::min(count * shape.partitions * (shape.buffer_bytes + 4 * kKiB), memory_ / 2);
+    budget_.emplace(std::min({memory_ - buffers, tuning.max_table_bytes, plan_.give_up_above.value_or(SIZE_MAX)}));
+    const size_t most_arena = std::min(budget_->total(), 2 * budget_->total() / count + context_.record_limit);
+    for (shape.lane = 0; shape.lane < count; ++shape.lane) {
+      Overflow overflow(engine_.store, shape, ranges_[shape.lane]);
+      shards_.push_back(
+          std::make_unique<Shard>(plan_.payload, *budget_, most_arena, packing_.hasher, std::move(overflow)));
+    }
+    used_before_ = engine_.store.used();
+  }
+
+  void read_inputs() {
+    make_shards();
+    context_.begin_phase(first_round_ ? "reading" : "reading again", input_bytes(plan_).value_or(0));
+    step_starts_.assign(1, 0);
+    for (const Step& step : plan_.steps) {
+      const bool checked =
+          plan_.reads_again || may_read_again_ || std::ranges::count(plan_.steps, step.source, &Step::source) > 1;
+      Checksums checksums(*step.source);
+      const PassOptions options{.stages = packing_.shards + (step.prints && first_round_ ? Backlog::kStages : 0),
+                                .any_order = !step.prints && plan_.payload.position == Payload::Position::none,
+                                .form = plan_.form,
+                                .first_position = step_starts_.back(),
+                                .checksums = checked ? &checksums : nullptr};
+      Pass pass(*step.source, options, context_);
+      const auto visit = [&](const Visit& visit) { tally_batch(step, visit); };
+      while (!pass.run(visit, wants_bitmap(step) ? context_.tuning.bitmap_check_blocks : UINT64_MAX)) {
+        consider_bitmap(pass.next_position());
+      }
+      if (checked) engine_.check_unchanged(*step.source, checksums);
+      step_starts_.push_back(pass.next_position());
+    }
+  }
+
+  void tally_batch(const Step& step, const Visit& visit) {
+    auto& [keys, verdicts] = workers_[visit.worker];
+    const size_t size = visit.batch.size;
+    keys.pack(visit.batch, visit.position, packing_);
+    if (plan_.sift) plan_.sift(keys);
+    if (!first_round_) keep_this_round(keys);
+    keys.group(packing_.shards);
+    std::fill_n(verdicts.data(), size, Verdict::drop);
+
+    for (unsigned index = 0; index < packing_.shards; ++index) {
+      visit.enter(index);
+      Shard& shard = *shards_[index];
+      if (bitmap_) bitmap_->apply(step.rule, keys, index, verdicts.data());
+      shard.apply(step.rule, keys, index, verdicts.data());
+      if (plan_.give_up_above && shard.frozen()) throw GaveUp();
+      if (may_read_again_) fit_in_temp(shard.overflow());
+      visit.leave(index);
+    }
+
+    if (!step.prints) return;
+    if (!first_round_) {
+      backlog_.select(visit.worker, keys, {verdicts.data(), size});
+      return;
+    }
+    if (step.prints_keyless) print_keyless(visit.batch, verdicts.data());
+    backlog_.deliver(step, visit, packing_.shards, {verdicts.data(), size});
+  }
+
+  static void print_keyless(const Batch& batch, Verdict* verdicts) {
+    const std::string_view states(reinterpret_cast<const char*>(batch.states), batch.size);
+    const auto keyless = static_cast<char>(RecordState::keyless);
+    for (size_t row = states.find(keyless); row < states.size(); row = states.find(keyless, row + 1)) {
+      verdicts[row] = Verdict::print;
+    }
+  }
+
+  void keep_this_round(KeyBatch& keys) const {
+    for (size_t row = 0; row < keys.size; ++row) {
+      const uint64_t hash = keys.hashes[row];
+      const bool settled = keys.lanes[row] % kKeyKinds == static_cast<unsigned>(KeyKind::id);
+      const bool kept = ranges_[hash & (packing_.shards - 1)].contains(hash) && !settled;
+      keys.lanes[row] = kept ? keys.lanes[row] : KeyBatch::kNoLane;
+    }
+  }
+
+  void fit_in_temp(Overflow& overflow) const {
+    // The rest is for gaps, for partitions that are split again, and for what the tally yields.
+    const uint64_t room = (engine_.store.limit() - used_before_) / 3 * 2;
+    while (overflow.bytes() > room / packing_.shards) overflow.drop_last();
+  }
+
+  std::vector<Partition> finish_shards(Resolver& resolver) {
+    constexpr size_t kKeysWorthAThread = 20'000;
+    std::vector<std::vector<Partition>> of_shard(shards_.size());
+    const unsigned threads = keys_held() > kKeysWorthAThread ? context_.threads : 1;
+    for_each_parallel(shards_.size(), threads, [&](unsigned worker, size_t index) {
+      resolver.drain(*shards_[index], worker);
+      ranges_[index] = next_range(ranges_[index], shards_[index]->overflow().range());
+      of_shard[index] = shards_[index]->overflow().finish();
+      shards_[index].reset();
+    });
+    shards_.clear();
+    bitmap_.reset();
+    std::vector<Partition> partitions;
+    for (std::vector<Partition>& some : of_shard) std::ranges::move(some, std::back_inserter(partitions));
+    return partitions;
+  }
+
+  [[nodiscard]] HashRange next_range(HashRange tried, HashRange done) const {
+    if (done.end == Hasher::kPoints) return {done.end, done.end};
+    // A little more than last time, since too much is trimmed on the way but too little costs another read.
+    uint32_t width = done.width() + done.width() / 4 + 1;
+    if (done.width() == 0) width = tried.width() / 8;
+    // More reads than this would never end.
+    constexpr uint32_t kMostRounds = 4096;
+    if (width < Hasher::kPoints / kMostRounds) engine_.store.fail_full();
+    return {done.end, std::min(done.end + width, Hasher::kPoints)};
+  }
+
+  [[nodiscard]] size_t keys_held() const {
+    size_t keys = 0;
+    for (const auto& shard : shards_) keys += shard->size();
+    return keys;
+  }
+
+  [[nodiscard]] bool wants_bitmap(const Step& step) const {
+    return context_.tuning.bitmap_check_blocks > 0 && packing_.pack && first_round_ && !bitmap_ && !plan_.take_keys &&
+           step.rule.action == Action::first && std::ranges::all_of(plan_.steps, IdBitmap::can_apply, &Step::rule) &&
+           std::ranges::none_of(shards_, &Shard::frozen);
+  }
+
+  void consider_bitmap(uint64_t records) {
+    const size_t keys = keys_held();
+    if (keys <= 2 * keys_at_last_check_ || std::ranges::any_of(shards_, &Shard::frozen)) return;
+    keys_at_last_check_ = keys;
+    constexpr uint64_t kBytesPerId = 11;
+    const uint64_t bytes = text_bytes(plan_);
+    const uint64_t expected = bytes == UINT64_MAX ? keys : keys * std::max<uint64_t>(bytes / kBytesPerId / records, 1);
+    bitmap_ = IdBitmap::take_over(shards_, expected, *budget_, context_.tuning);
+    if (bitmap_) packing_.id_limit = bitmap_->limit();
+  }
+
+  const Plan& plan_;
+  Engine& engine_;
+  Context& context_;
+  const size_t memory_;
+  Packing packing_;
+  const bool may_read_again_;
+  /// What each shard is to do in this round of reading.
+  std::vector<HashRange> ranges_;
+  bool first_round_ = true;
+  uint64_t used_before_ = 0;
+  Backlog backlog_;
+  std::vector<Worker> workers_;
+  std::optional<Budget> budget_;
+  std::vector<std::unique_ptr<Shard>> shards_;
+  std::unique_ptr<IdBitmap> bitmap_;
+  size_t keys_at_last_check_ = 0;
+  std::vector<uint64_t> step_starts_;
+};
+
+}  // namespace
+
+bool tally(const Plan& plan, Engine& engine, size_t memory) {
+  try {
+    Tally(plan, engine, memory).run();
+    return true;
+  } catch (const GaveUp&) {
+    return false;
+  }
+}
+
+}  // namespace bigset

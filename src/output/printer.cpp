@@ -1,0 +1,185 @@
+#include "output/printer.h"
+
+#include <fmt/format.h>
+#include <utf8proc.h>
+
+#include <algorithm>
+
+#include "platform/bytes.h"
+
+namespace bigset {
+
+Printer::Printer(const OutputOptions& options, RowLayout layout, Context& context)
+    : layout_(std::move(layout)), on_row_(options.on_row) {
+  // A block's records fit, with what is usually added to them.
+  const size_t buffer_bytes = context.tuning.max_block_bytes / 4 * 5 + 16;
+  context.set_aside(context.threads * buffer_bytes, "buffering the output");
+  while (buffers_.size() < context.threads) buffers_.emplace_back(buffer_bytes);
+  if (!on_row_) file_.emplace(options, context);
+}
+
+bool Printer::prints_lines() const {
+  const bool plain_keys = layout_.shows == RowLayout::Shows::keys && !layout_.escapes_line_ends;
+  return !on_row_ && !layout_.json && (layout_.shows == RowLayout::Shows::records || plain_keys);
+}
+
+void Printer::write(std::string_view bytes) {
+  if (!file_) return;
+  if (!layout_.preamble.empty()) file_->write(std::exchange(layout_.preamble, {}));
+  file_->write(bytes);
+}
+
+void Printer::commit() {
+  write({});
+  if (file_) file_->commit();
+}
+
+Printer::Page::Page(Printer& printer, unsigned worker, const std::function<void()>& wait_turn)
+    : printer_(printer),
+      layout_(printer.layout_),
+      wait_turn_(wait_turn),
+      begin_(printer.buffers_[worker].data()),
+      at_(begin_),
+      end_(begin_ + printer.buffers_[worker].size()) {}
+
+void Printer::Page::flush() {
+  wait_turn_();
+  if (at_ != begin_) printer_.write({begin_, std::exchange(at_, begin_)});
+}
+
+void Printer::Page::finish() {
+  flush();
+  printer_.written_ += std::exchange(rows_, 0);
+}
+
+void Printer::Page::append(std::string_view bytes) {
+  if (bytes.size() > static_cast<size_t>(end_ - at_)) [[unlikely]] {
+    flush();
+    if (bytes.size() > static_cast<size_t>(end_ - at_)) {
+      printer_.write(bytes);
+      return;
+    }
+  }
+  at_ = std::copy(bytes.begin(), bytes.end(), at_);
+}
+
+void Printer::Page::add_lines(const std::string_view* texts, std::span<const uint32_t> rows) {
+  const size_t terminator_size = layout_.terminator.size();
+  const auto terminator = load<uint16_t>(layout_.terminator.c_str());
+  const char* end = end_;
+  char* at = at_;
+  for (const uint32_t row : rows) {
+    const std::string_view text = texts[row];
+    if (text.size() + terminator_size <= static_cast<size_t>(end - at)) [[likely]] {
+      at = copy_padded(at, text);
+      store(at, terminator);
+      at += terminator_size;
+    } else {
+      at_ = at;
+      append(text);
+      append(layout_.terminator);
+      at = at_;
+    }
+  }
+  at_ = at;
+  rows_ += rows.size();
+}
+
+void Printer::Page::add(const Row& row) {
+  ++rows_;
+  if (printer_.on_row_) {
+    wait_turn_();
+    printer_.on_row_(row);
+    return;
+  }
+  if (layout_.json) {
+    add_json(row);
+  } else {
+    if (row.op != 0) append({std::array{row.op, ' '}.data(), 2});
+    if (layout_.shows == RowLayout::Shows::counts) {
+      append_number(row.count);
+      append("\t");
+    }
+    if (layout_.shows == RowLayout::Shows::records) {
+      append(row.record);
+    } else {
+      append_key(row.key);
+    }
+  }
+  append(layout_.terminator);
+}
+
+void Printer::Page::append_number(int64_t number) {
+  const fmt::format_int digits(number);
+  append({digits.data(), digits.size()});
+}
+
+void Printer::Page::append_key(std::string_view key) {
+  while (layout_.escapes_line_ends) {
+    const auto* line_end = std::ranges::find_if(key, [](char byte) { return byte == '\n' || byte == '\r'; });
+    if (line_end == key.end()) break;
+    append({key.begin(), line_end});
+    append(*line_end == '\n' ? "\\n" : "\\r");
+    key = {line_end + 1, key.end()};
+  }
+  append(key);
+}
+
+void Printer::Page::add_json(const Row& row) {
+  append("{");
+  if (row.op != 0) {
+    append("\"op\":");
+    append_json_string({&row.op, 1});
+    append(",");
+  }
+  append("\"key\":");
+  if (row.key.empty() && layout_.empty_key_is_none) {
+    append("null");
+  } else {
+    append_json_string(row.key);
+  }
+  if (layout_.shows == RowLayout::Shows::counts) {
+    append(",\"count\":");
+    append_number(row.count);
+  } else if (layout_.shows == RowLayout::Shows::records) {
+    append(",\"record\":");
+    append_json_string(row.record);
+  }
+  append("}");
+}
+
+// No JSON library keeps bytes that are not UTF-8. These become lone surrogates, as in Python's surrogateescape.
+void Printer::Page::append_json_string(std::string_view text) {
+  append("\"");
+  size_t plain = 0;
+  while (plain < text.size()) {
+    const auto byte = static_cast<uint8_t>(text[plain]);
+    if (byte >= 0x80) {
+      utf8proc_int32_t character = 0;
+      const auto* at = reinterpret_cast<const utf8proc_uint8_t*>(text.data() + plain);
+      const auto size = utf8proc_iterate(at, static_cast<utf8proc_ssize_t>(text.size() - plain), &character);
+      if (size > 0) {
+        plain += size;
+        continue;
+      }
+    } else if (byte >= ' ' && byte != '"' && byte != '\\' && byte != 0x7F) {
+      ++plain;
+      continue;
+    }
+    append(text.substr(0, plain));
+    constexpr std::string_view kNamed = "\"\\\n\r\t";
+    constexpr std::string_view kNames = "\"\\nrt";
+    std::array<char, 6> escape{'\\'};
+    if (const size_t named = kNamed.find(static_cast<char>(byte)); named != std::string_view::npos) {
+      escape[1] = kNames[named];
+      append({escape.data(), 2});
+    } else {
+      append({escape.data(), fmt::format_to(escape.data(), "\\u{:04x}", byte + (byte >= 0x80 ? 0xDC00 : 0))});
+    }
+    text.remove_prefix(std::exchange(plain, 0) + 1);
+  }
+  append(text);
+  append("\"");
+}
+
+}  // namespace bigset
