@@ -162,7 +162,7 @@ constexpr auto kCommands = std::to_array<Command>({
      "separate runs line up.",
      {{{"Sixteen parts that share no line", "-n 16 -o parts urls.txt"},
        {"Keep each user's events together", "-n 64 -o by-user -k user.id events.jsonl"}}},
-     kReadsRecords | kWritesLines | kPrintsRecords | kSplit,
+     kReadsRecords | kWritesLines | kSplit,
      run_split},
 });
 

@@ -29,7 +29,7 @@ std::string_view environment(const char* name) {
 }
 
 bool is_fifo(int descriptor) {
-  struct stat status {};
+  struct stat status{};
   return fstat(descriptor, &status) == 0 && S_ISFIFO(status.st_mode);
 }
 

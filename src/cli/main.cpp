@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <optional>
 #include <span>
@@ -39,6 +40,11 @@ void check_directory_of(std::filesystem::path path) {
   }
 }
 
+// A progress line would erase what is being typed.
+bool reads_keyboard(const InputOptions& input) {
+  return (input.paths.empty() || std::ranges::count(input.paths, "-") > 0) && isatty(STDIN_FILENO) == 1;
+}
+
 ExitStatus run_job(const Command& command, Request& request, Console& console) {
   Job& job = request.job;
   for (const std::string& path : {request.report, request.svg, job.output.path}) check_directory_of(path);
@@ -46,7 +52,7 @@ ExitStatus run_job(const Command& command, Request& request, Console& console) {
   job.progress = &progress;
   job.on_note = [&](std::string_view note) { console.tell(note); };
   std::optional<Monitor> monitor;
-  if (console.errors().is_terminal && !request.quiet) monitor.emplace(job, console);
+  if (console.errors().is_terminal && !request.quiet && !reads_keyboard(job.input)) monitor.emplace(job, console);
 
   const Report report = command.run(request, console);
   if (monitor) monitor->finish(report);

@@ -19,7 +19,7 @@ void cancel_job(int number) {
 
 void handle_ending_signals(void (*handler)(int)) {
   for (const int number : kEndingSignals) {
-    struct sigaction action {};
+    struct sigaction action{};
     sigaction(number, nullptr, &action);
     if (action.sa_handler == SIG_IGN) continue;  // As under nohup.
     action.sa_handler = handler;

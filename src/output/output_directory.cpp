@@ -13,7 +13,7 @@ namespace fs = std::filesystem;
 // Finds out now, and not after the whole job, if the rename at the end cannot work.
 fs::path replaceable_target(const std::string& path) {
   fs::path target = follow_links(path);
-  struct statx status {};
+  struct statx status{};
   if (statx(AT_FDCWD, target.c_str(), 0, STATX_TYPE, &status) != 0) {
     if (errno != ENOENT) fail_errno("create", path);
     return target;

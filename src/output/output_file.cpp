@@ -61,7 +61,7 @@ class Destination {
 
   void open_path(const std::string& path) {
     const fs::path target = follow_links(path);
-    struct stat status {};
+    struct stat status{};
     const bool exists = stat(path.c_str(), &status) == 0;
     if (!exists && (errno != ENOENT || path.ends_with('/'))) fail_errno("create", path);
     if (is_in_proc(target) || (exists && !S_ISREG(status.st_mode))) {
@@ -189,7 +189,7 @@ Staging::~Staging() {
 }
 
 void Staging::inherit_permissions(const File& staged) const {
-  struct stat old {};
+  struct stat old{};
   if (stat(target_.c_str(), &old) != 0) return;
   // Only root may give a file away, but anyone may keep a group of their own.
   std::ignore = fchown(staged.descriptor(), static_cast<uid_t>(-1), old.st_gid);
