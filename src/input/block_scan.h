@@ -6,12 +6,14 @@
 #include <span>
 #include <string_view>
 
+#include "input/bad_record.h"
 #include "input/input_file.h"
 #include "platform/context.h"
 
 namespace bigset {
 
 /// Sets aside what one scan at a time over any of `files` needs: blocks, one long record, decoders.
+/// It also counts the InputFile objects themselves.
 void set_aside_for_blocks(std::span<InputFile* const> files, Context& context);
 
 /// One read of `files`, in order. For files, every ordered scan cuts the same blocks.
@@ -30,7 +32,9 @@ class BlockScan {
     explicit Cursor(BlockScan& scan);
     ~Cursor();
 
-    /// Lets go of the current block and claims the next; false at the end. Never throws for bad data.
+    /// Lets go of the current block and claims the next; false at the end. Never throws for bad data,
+    /// unless the block that it lets go was faulty and never loaded. A faulty block is the last to be claimed.
+    /// CSV and streams are read here, so it may wait, as `load` does, for earlier blocks to be let go.
     bool next();
     /// 0, 1, 2… over the whole scan, with no gaps.
     [[nodiscard]] uint64_t number() const;
@@ -38,7 +42,7 @@ class BlockScan {
     [[nodiscard]] size_t file() const;
     /// The block, padded, and valid until `next()`. It may be empty; its last record may lack a terminator.
     /// A block with a long record waits here until all earlier blocks have been let go.
-    /// Throws Error, or BadRecord for a fault in the block's first record that it cannot give.
+    /// Throws Error, or BadRecord for a fault in one record.
     std::string_view load();
 
    private:
@@ -49,12 +53,6 @@ class BlockScan {
  private:
   struct State;
   std::unique_ptr<State> state_;
-};
-
-/// A fault whose line number is known only once the blocks before it have been counted.
-struct BadRecord : Error {
-  BadRecord(const std::string& cause, uint64_t lines_into_block) : Error(cause), lines_into_block(lines_into_block) {}
-  uint64_t lines_into_block;
 };
 
 }  // namespace bigset

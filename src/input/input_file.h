@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -7,6 +8,10 @@
 #include <string_view>
 #include <vector>
 
+#include "input/byte_stream.h"
+#include "input/decoder_heap.h"
+#include "input/raw_file.h"
+#include "input/signature.h"
 #include "platform/context.h"
 
 namespace bigset {
@@ -35,31 +40,64 @@ struct Framing {
 class InputFile {
  public:
   InputFile(const std::string& path, const TextOptions& options, Context& context);
-  InputFile(InputFile&&) noexcept;
-  ~InputFile();
 
   /// For messages: the path, or "standard input".
-  [[nodiscard]] const std::string& name() const;
-  [[nodiscard]] bool is_pipe() const;
+  [[nodiscard]] const std::string& name() const { return raw_.name(); }
+  [[nodiscard]] bool is_pipe() const { return !raw_.size(); }
   /// Whether it is neither a pipe, compressed nor transcoded, so that a second read is cheap.
-  [[nodiscard]] bool is_plain() const;
+  [[nodiscard]] bool is_plain() const { return !is_pipe() && compression_ == Signature::none && !encoding_; }
   /// The length on disk when first seen; none for a pipe.
-  [[nodiscard]] std::optional<uint64_t> size() const;
+  [[nodiscard]] std::optional<uint64_t> size() const { return raw_.size(); }
   /// '\n' (which a '\r' may precede, unless raw), '\r' or NUL.
-  [[nodiscard]] char terminator() const;
+  [[nodiscard]] char terminator() const { return terminator_; }
   /// The same if the text is CSV, where an LF inside quotes does not count. With no `separator`, any usual one.
   /// `set_framing` with a CSV separator makes this the `terminator()`.
   [[nodiscard]] char csv_terminator(std::optional<std::string_view> separator = {});
 
-  /// The start of the text: `bytes` of it, or all if it is shorter. Call it before any scan.
+  /// The start of the text: `bytes` of it, or all if it is shorter. Call it before `set_aside_for_blocks`.
+  /// With `prompt`, a slow pipe gives the whole lines that it has so far, at least one.
   [[nodiscard]] std::string head(size_t bytes);
   void set_framing(Framing framing);
-  /// Copies a pipe aside, so that it can be scanned more than once.
-  void make_rereadable();
+  /// Copies a pipe aside, so that it can be scanned more than once. Call it before the engine shares out memory.
+  void make_rereadable() { raw_.make_rereadable(); }
+
+  // The rest is for cutting blocks.
+
+  [[nodiscard]] const RawFile& raw() const { return raw_; }
+  /// The text with its mark. `heap` is limited to `decoder_limit()`, and outlives the stream.
+  [[nodiscard]] std::unique_ptr<ByteStream> scan(DecoderHeap& heap, const std::atomic<bool>& cancelled);
+  [[nodiscard]] size_t decoder_limit() const;
+  /// All that such a stream may hold.
+  [[nodiscard]] size_t stream_memory() const;
+  /// What this object holds while it is not in use.
+  [[nodiscard]] size_t idle_memory() const;
+  /// Where the first record starts in the text with its mark.
+  [[nodiscard]] uint64_t first_record() const { return mark_bytes_ + skip_bytes_; }
+  [[nodiscard]] size_t block_bytes() const { return block_bytes_; }
+  /// Null unless the text is CSV.
+  [[nodiscard]] const std::string* csv_separator() const { return csv_separator_.get(); }
+  [[nodiscard]] bool allows_crlf() const { return terminator_ == '\n' && !keeps_cr_; }
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  class Sample;
+
+  std::unique_ptr<ByteStream> decode(std::unique_ptr<ByteStream> bytes, DecoderHeap& heap) const;
+  void settle_lines(std::string_view head);
+
+  // Kept small: a directory may have a hundred thousand of these.
+  RawFile raw_;
+  std::unique_ptr<const std::string> encoding_;
+  std::unique_ptr<const std::string> csv_separator_;
+  uint64_t skip_bytes_ = 0;
+  size_t decoder_seen_ = 0;
+  uint32_t block_bytes_ = 0;
+  Signature compression_ = Signature::none;
+  uint8_t mark_bytes_ = 0;
+  char terminator_;
+  bool keeps_cr_ : 1;
+  bool prompt_ : 1;
+  bool slow_ : 1 = false;
+  bool has_lone_cr_ : 1 = false;
 };
 
 }  // namespace bigset

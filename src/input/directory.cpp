@@ -1,0 +1,59 @@
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <utility>
+
+#include "input/input_file.h"
+#include "platform/fail.h"
+
+namespace bigset {
+namespace {
+
+class Walk {
+ public:
+  std::vector<std::string> files;
+
+  // Follows links. Sockets, pipes and devices are not a directory's files.
+  void visit(const std::string& path) {
+    struct stat status {};
+    if (stat(path.c_str(), &status) != 0) fail_errno("open", path);
+    if (S_ISREG(status.st_mode)) files.push_back(path);
+    if (!S_ISDIR(status.st_mode)) return;
+
+    // A link back to a directory that is being walked adds no file.
+    const std::pair identity(status.st_dev, status.st_ino);
+    if (std::ranges::find(ancestors_, identity) != ancestors_.end()) return;
+    ancestors_.push_back(identity);
+    for (const std::string& child : children(path)) visit(child);
+    ancestors_.pop_back();
+  }
+
+ private:
+  // Listed before any is visited, so that depth costs no descriptors.
+  static std::vector<std::string> children(const std::string& directory) {
+    std::vector<std::string> paths;
+    std::error_code error;
+    for (std::filesystem::directory_iterator entry(directory, error); !error && entry != end(entry);
+         entry.increment(error)) {
+      if (!entry->path().filename().native().starts_with('.')) paths.push_back(entry->path());
+    }
+    if (error) fail("cannot list {}: {}", directory, error.message());
+    return paths;
+  }
+
+  std::vector<std::pair<dev_t, ino_t>> ancestors_;
+};
+
+}  // namespace
+
+std::vector<std::string> files_of(const std::string& path) {
+  std::error_code reported_when_opened;
+  if (path == "-" || !std::filesystem::is_directory(path, reported_when_opened)) return {path};
+  Walk walk;
+  walk.visit(path);
+  std::ranges::sort(walk.files);
+  return std::move(walk.files);
+}
+
+}  // namespace bigset

@@ -1,0 +1,177 @@
+#include "input/input_file.h"
+
+#include <strings.h>
+
+#include <algorithm>
+#include <array>
+
+#include "input/bad_record.h"
+#include "input/decoder.h"
+#include "input/decompress.h"
+#include "input/line_ends.h"
+#include "input/transcode.h"
+#include "platform/fail.h"
+
+namespace bigset {
+namespace {
+
+bool starts_in_any_case(const std::string& text, std::initializer_list<std::string_view> starts) {
+  return std::ranges::any_of(
+      starts, [&](std::string_view start) { return strncasecmp(text.c_str(), start.data(), start.size()) == 0; });
+}
+
+// A mark outranks --encoding, which may have been meant for other files. But UTF-32's mark starts like UTF-16's.
+// Empty for bytes that need no decoding.
+std::string choose_encoding(const std::string& named, Signature mark) {
+  if (starts_in_any_case(named, {"utf-32", "utf32", "ucs-4", "ucs4"})) return named;
+  if (mark == Signature::utf16le || mark == Signature::utf16be) return name_of(mark);
+  return mark == Signature::utf8 || starts_in_any_case(named, {"utf-8", "utf8"}) ? "" : named;
+}
+
+void refuse_unless_text(const std::string& name, Signature signature, std::string_view start) {
+  if (is_compression(signature)) {
+    fail("{} is compressed twice, and holds {} data; decompress it once first", name, name_of(signature));
+  }
+  if (signature == Signature::parquet) fail("{} is a Parquet file; export it as CSV first", name);
+  if (signature != Signature::zip) return;
+  if (name.ends_with(".xlsx") || start.find("[Content_Types].xml") != std::string_view::npos ||
+      start.find("xl/w") != std::string_view::npos) {
+    fail("{} is an Excel workbook (xlsx); save it as CSV first", name);
+  }
+  fail("{} is a zip archive; unpack it first, or pipe it in from `unzip -p`", name);
+}
+
+}  // namespace
+
+/// The start of the text, as far as the file knows how to decode it.
+class InputFile::Sample {
+ public:
+  explicit Sample(InputFile& file) : file_(file), stream_(file.decode(file.raw_.peek(), heap_)) {}
+
+  Signature signature() {
+    for (;; read_more(kNoDeadline)) {
+      if (const auto found = signature_of(text_, ended_)) return *found;
+    }
+  }
+
+  /// At most `bytes` after the mark.
+  std::string head(size_t bytes) && {
+    Deadline deadline = kNoDeadline;
+    while (!ended_ && text_.size() < file_.mark_bytes_ + bytes) {
+      if (file_.prompt_ && deadline == kNoDeadline && whole_lines() != 0) {
+        deadline = file_.slow_ ? std::chrono::steady_clock::now() : slow_pipe_deadline();
+      }
+      if (read_more(deadline)) continue;
+      file_.slow_ = true;
+      text_.resize(whole_lines());
+      break;
+    }
+    text_.erase(0, file_.mark_bytes_);
+    text_.resize(std::min(bytes, text_.size()));
+    return std::move(text_);
+  }
+
+  [[nodiscard]] std::string_view text() const { return text_; }
+
+ private:
+  // A CR is known to end a line only once something other than LF has followed it.
+  [[nodiscard]] size_t whole_lines() const {
+    const size_t by_terminator = text_.rfind(file_.terminator_) + 1;
+    if (by_terminator != 0 || !file_.allows_crlf() || text_.empty()) return by_terminator;
+    return std::string_view(text_).substr(0, text_.size() - 1).rfind('\r') + 1;
+  }
+
+  bool read_more(Deadline deadline) try {
+    std::array<char, 16 * kKiB> chunk;
+    const auto got = stream_->read(chunk, deadline);
+    file_.decoder_seen_ = std::max(file_.decoder_seen_, heap_.most_wanted());
+    if (!got) return false;
+    text_.append(chunk.data(), *got);
+    ended_ = *got == 0;
+    return true;
+  } catch (const BadRecord& fault) {
+    const char terminator = file_.allows_crlf() ? line_end_of(text_) : file_.terminator_;
+    fail("{}:{}: {}", file_.name(), std::ranges::count(text_, terminator) + 1, fault.what());
+  }
+
+  InputFile& file_;
+  DecoderHeap heap_;
+  std::unique_ptr<ByteStream> stream_;
+  std::string text_;
+  bool ended_ = false;
+};
+
+InputFile::InputFile(const std::string& path, const TextOptions& options, Context& context)
+    : raw_(path, context),
+      terminator_(options.zero_terminated ? '\0' : '\n'),
+      keeps_cr_(options.raw || options.zero_terminated),
+      prompt_(options.prompt) {
+  // Each layer that is found starts the sample again, through one more decoder.
+  std::optional<Sample> sample(std::in_place, *this);
+  if (is_compression(sample->signature())) {
+    compression_ = sample->signature();
+    sample.emplace(*this);
+  }
+  const Signature signature = sample->signature();
+  refuse_unless_text(name(), signature, sample->text());
+
+  const bool marks_are_data = keeps_cr_;
+  std::string encoding = choose_encoding(options.encoding, marks_are_data ? Signature::none : signature);
+  if (!encoding.empty()) {
+    encoding_ = std::make_unique<const std::string>(std::move(encoding));
+    sample.emplace(*this);
+  }
+  if (!marks_are_data && sample->signature() == Signature::utf8) mark_bytes_ = 3;
+  settle_lines(std::move(*sample).head(kLineEndBytes));
+}
+
+void InputFile::settle_lines(std::string_view head) {
+  has_lone_cr_ = !keeps_cr_ && has_lone_cr(head);
+  if (has_lone_cr_) terminator_ = line_end_of(head);
+
+  // The first line or two of a slow pipe say little about the rest.
+  const size_t least_mean = slow_ ? 16 : 1;
+  const size_t mean = std::max<size_t>(head.size() / (std::ranges::count(head, terminator_) + 1), least_mean);
+  const Tuning& tuning = raw_.context().tuning;
+  block_bytes_ = std::min(tuning.max_block_bytes, tuning.block_records * mean);
+}
+
+char InputFile::csv_terminator(std::optional<std::string_view> separator) {
+  return has_lone_cr_ ? csv_line_end_of(head(kLineEndBytes), separator) : terminator_;
+}
+
+std::string InputFile::head(size_t bytes) { return Sample(*this).head(bytes); }
+
+void InputFile::set_framing(Framing framing) {
+  skip_bytes_ = framing.skip_bytes;
+  csv_separator_.reset();
+  if (!framing.csv_separator) return;
+  terminator_ = csv_terminator(*framing.csv_separator);
+  csv_separator_ = std::make_unique<const std::string>(std::move(*framing.csv_separator));
+}
+
+std::unique_ptr<ByteStream> InputFile::decode(std::unique_ptr<ByteStream> bytes, DecoderHeap& heap) const {
+  if (compression_ != Signature::none) bytes = decompress(compression_, std::move(bytes), heap, name());
+  return encoding_ ? transcode(*encoding_, std::move(bytes)) : std::move(bytes);
+}
+
+std::unique_ptr<ByteStream> InputFile::scan(DecoderHeap& heap, const std::atomic<bool>& cancelled) {
+  return decode(raw_.scan(cancelled), heap);
+}
+
+size_t InputFile::decoder_limit() const {
+  return compression_ == Signature::none ? 0 : decompressor_limit(compression_, decoder_seen_, raw_.context().memory);
+}
+
+size_t InputFile::stream_memory() const {
+  return (compression_ == Signature::none ? 0 : Decoder::kInputBytes + decoder_limit()) +
+         (encoding_ ? Decoder::kInputBytes + kTranscoderBytes : 0);
+}
+
+size_t InputFile::idle_memory() const {
+  constexpr size_t kAllocation = 16;
+  constexpr size_t kString = sizeof(std::string) + kAllocation;
+  return sizeof *this + name().size() + kAllocation + (encoding_ ? kString : 0) + (csv_separator_ ? kString : 0);
+}
+
+}  // namespace bigset

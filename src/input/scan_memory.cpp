@@ -1,0 +1,52 @@
+#include "input/scan_memory.h"
+
+#include <algorithm>
+
+#include "input/block_scan.h"
+#include "input/record_ends.h"
+#include "input/stream_cutter.h"
+#include "platform/fail.h"
+
+namespace bigset {
+namespace {
+
+// Cursors share this part of the memory for long records, so that lines of 1 MB at 256M are still read in parallel.
+constexpr uint64_t kCursorShare = 64;
+constexpr size_t kMostCursorGrowth = 16 * kMiB;
+// A second decoder starts only inside this part.
+constexpr uint64_t kStreamShare = 8;
+
+size_t stream_need(const InputFile* file) { return file->is_plain() ? 0 : StreamCutter::memory_for(*file); }
+
+}  // namespace
+
+ScanMemory::ScanMemory(std::span<InputFile* const> files, const Context& context) {
+  uint64_t whole_file = 0;  // With a spare byte, into which the end is read.
+  size_t largest_stream = 0;
+  uint64_t all_streams = 0;
+  for (const InputFile* file : files) {
+    whole_file = std::max(whole_file, file->is_plain() ? *file->size() + 1 : UINT64_MAX);
+    largest_stream = std::max(largest_stream, stream_need(file));
+    all_streams += stream_need(file);
+  }
+  const size_t usual_block = context.tuning.max_block_bytes + kOvershootBytes;
+  const size_t growth = std::min<uint64_t>(context.memory / kCursorShare / context.threads, kMostCursorGrowth);
+  per_cursor = std::min<uint64_t>(usual_block + growth, whole_file);
+  if (per_cursor < whole_file) long_record = std::min<uint64_t>(usual_block + context.record_limit, whole_file);
+  streams = std::max<uint64_t>(largest_stream, std::min<uint64_t>({all_streams, context.threads * largest_stream,
+                                                                   context.memory / kStreamShare}));
+}
+
+void set_aside_for_blocks(std::span<InputFile* const> files, Context& context) {
+  const ScanMemory memory(files, context);
+  context.set_aside(context.threads * memory.per_cursor + memory.long_record, "reading the input");
+
+  uint64_t idle = 0;
+  for (const InputFile* file : files) idle += file->idle_memory();
+  context.set_aside(idle, fmt::format("a list of {} files", files.size()));
+
+  if (memory.streams == 0) return;
+  context.set_aside(memory.streams, "decoding " + std::ranges::max(files, {}, stream_need)->name());
+}
+
+}  // namespace bigset

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace bigset {
+
+/// What the first bytes of a file say that it is.
+enum class Signature : uint8_t { none, gzip, zstd, xz, bzip2, zip, parquet, utf8, utf16le, utf16be };
+
+/// Nothing if more bytes are needed to tell, which is never so when `start` is the `whole` file.
+std::optional<Signature> signature_of(std::string_view start, bool whole);
+
+bool is_compression(Signature signature);
+/// For a mark, its encoding as iconv spells it.
+const char* name_of(Signature signature);
+
+}  // namespace bigset
