@@ -5,6 +5,7 @@ import shlex
 from harness.contestant import Command, shell
 from harness.task import Key, Task
 
+UNIQ = "!(KEY in seen) { seen[KEY]; print }"
 RANK = "sort -t '\t' -k1,1nr -k2 | sed -n 1,10p"  # Unlike head, sed reads to the end, so that sort succeeds.
 
 
@@ -12,11 +13,11 @@ def command(task: Task) -> Command:
     a, b = task.files[0], task.files[-1]
     match task.operation:
         case "uniq":
-            script = _awk(task.key, "!(KEY in seen) { seen[KEY]; print }", *task.files)
+            script = _awk(task.key, UNIQ, *task.files)
         case "last":
             script = _awk(task.key, "ARGIND == 1 { last[KEY] = FNR; next } last[KEY] == FNR", a, a)
         case "sort":
-            script = f"sort -u {a}"
+            script = _awk(task.key, UNIQ, a) + " | sort"
         case "count":
             program = '!n[KEY]++ { keys[++m] = KEY } END { for (i = 1; i <= m; i++) print n[keys[i]] "\t" keys[i] }'
             script = _awk(task.key, program, a)
