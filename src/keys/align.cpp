@@ -1,0 +1,176 @@
+#include "keys/align.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "keys/field.h"
+#include "keys/names.h"
+#include "platform/fail.h"
+
+namespace bigset {
+namespace {
+
+size_t up_to_last_name(const std::vector<std::string>& columns) {
+  size_t count = columns.size();
+  while (count > 1 && trimmed(columns[count - 1]).empty()) --count;
+  return count;
+}
+
+// Separators at the end of a header make columns with no name, which one file may have and another not.
+ColumnOrder order_as(const NamedLayout& first, NamedLayout& other, std::string_view advice) {
+  const std::vector<std::string>& wanted = first.layout.columns;
+  std::vector<std::string>& columns = other.layout.columns;
+  if (columns.size() > wanted.size()) {
+    columns.resize(std::max(wanted.size(), up_to_last_name(columns)));
+    other.layout.width = columns.size();
+  }
+  ColumnOrder order = match_columns(wanted, columns);
+  const auto refuse = [&](const NamedLayout& having, const std::string& column, const NamedLayout& lacking) {
+    fail("{} has a column {} that {} lacks, so {}", having.name, in_quotes(column), lacking.name, advice);
+  };
+  for (size_t i = 0; i < up_to_last_name(wanted); ++i) {
+    if (order[i] == kNoColumn) refuse(first, wanted[i], other);
+  }
+  const ColumnOrder back = match_columns(columns, wanted);
+  for (size_t i = 0; i < back.size(); ++i) {
+    if (back[i] == kNoColumn) refuse(other, columns[i], first);
+  }
+  return order;
+}
+
+bool is_key_column(const Layout& layout, uint32_t column) {
+  return std::ranges::count(std::span(layout.fields).first(layout.key_parts), static_cast<int>(column) + 1,
+                            &Selector::position) != 0;
+}
+
+// Marks those of `names` that are a key in some table, or are to be ignored.
+std::vector<bool> set_apart(const std::vector<std::string>& names, std::span<NamedLayout* const> tables,
+                            const std::string& ignore) {
+  std::vector<bool> apart(names.size());
+  for (const NamedLayout* table : tables) {
+    const ColumnOrder order = match_columns(names, table->layout.columns);
+    for (size_t i = 0; i < names.size(); ++i) {
+      if (order[i] != kNoColumn && is_key_column(table->layout, order[i])) apart[i] = true;
+    }
+  }
+  if (ignore.empty()) return apart;
+  for (const Selector& selector : resolve_columns(names, ignore)) {
+    if (selector.position == 0) {
+      fail("--ignore names {}, which neither input has; their columns are {}", in_quotes(selector.name), listed(names));
+    }
+    apart[selector.position - 1] = true;
+  }
+  return apart;
+}
+
+std::vector<std::string> compare_by_name(std::span<NamedLayout* const> tables, const std::string& ignore,
+                                         const Context& context) {
+  std::vector<std::string> names;
+  std::vector<size_t> owners;  // The table in which each name is first seen.
+  for (size_t table = 0; table < tables.size(); ++table) {
+    const std::vector<std::string>& columns = tables[table]->layout.columns;
+    const ColumnOrder known = match_columns(columns, names);
+    for (size_t i = 0; i < columns.size(); ++i) {
+      if (known[i] == kNoColumn) names.push_back(columns[i]);
+    }
+    owners.resize(names.size(), table);
+  }
+  const std::vector<bool> apart = set_apart(names, tables, ignore);
+  std::vector<ColumnOrder> orders;
+  for (const NamedLayout* table : tables) orders.push_back(match_columns(names, table->layout.columns));
+
+  std::vector<std::string> compared;
+  std::vector<std::vector<std::string>> unshared(tables.size());
+  for (size_t i = 0; i < names.size(); ++i) {
+    if (apart[i]) continue;
+    if (std::ranges::any_of(orders, [&](const ColumnOrder& order) { return order[i] == kNoColumn; })) {
+      unshared[owners[i]].push_back(names[i]);
+      continue;
+    }
+    compared.push_back(names[i]);
+    for (size_t table = 0; table < tables.size(); ++table) tables[table]->layout.compared.push_back(orders[table][i]);
+  }
+  for (size_t table = 0; table < tables.size(); ++table) {
+    if (unshared[table].empty()) continue;
+    context.note(fmt::format("not compared, being only in {}: {}", tables[table]->name, listed(unshared[table])));
+  }
+  return compared;
+}
+
+void compare_by_position(std::span<NamedLayout* const> tables, const std::string& ignore) {
+  const std::vector<Selector> ignored = ignore.empty() ? std::vector<Selector>() : selectors_for(ignore);
+  if (std::ranges::count(ignored, 0, &Selector::position) != 0) {
+    fail("--ignore needs column numbers from 1 here, since the inputs have no header");
+  }
+  for (NamedLayout* table : tables) {
+    Layout& layout = table->layout;
+    layout.ignored = ignored;
+    std::copy_n(layout.fields.begin(), layout.key_parts, std::back_inserter(layout.ignored));
+  }
+}
+
+enum class Family : uint8_t { lines, json, table, headless_table, list };
+
+Family family_of(const NamedLayout* named) {
+  const Layout& layout = named->layout;
+  if (layout.key == Layout::Key::list) return Family::list;
+  if (layout.is_table()) return layout.has_header() ? Family::table : Family::headless_table;
+  return layout.is_lines() ? Family::lines : Family::json;
+}
+
+}  // namespace
+
+void align_whole_rows(Catalog& catalog) {
+  const auto is_whole = [](const NamedLayout& named) {
+    return named.layout.is_table() && named.layout.key == Layout::Key::whole && !named.layout.empty;
+  };
+  auto tables = catalog.layouts | std::views::filter(is_whole);
+  const auto first = std::ranges::find_if(tables, [](const NamedLayout& named) { return named.layout.has_header(); });
+  if (first == tables.end()) return;
+  for (NamedLayout& table : tables) {
+    if (!table.layout.has_header()) {
+      fail("{} has several columns and {} has one, so their rows cannot be equal; name a column with -k", first->name,
+           table.name);
+    }
+    table.layout.whole_row = order_as(*first, table, "whole rows cannot be compared; name the key's columns with -k");
+  }
+}
+
+void align_printed_rows(Catalog& catalog, const Rules& rules) {
+  if (catalog.header_layout == nullptr || !catalog.header_layout->has_header()) return;
+  const NamedLayout& first = *std::ranges::find(catalog.layouts, catalog.header_layout,
+                                                [](const NamedLayout& named) { return &named.layout; });
+  for (NamedLayout& table : catalog.layouts) {
+    Layout& layout = table.layout;
+    if (!layout.has_header() || (rules.usage.kind == Usage::Kind::filter && !layout.in_first_input)) continue;
+    ColumnOrder order = order_as(first, table, "their rows cannot print under one header; --keys prints keys alone");
+    if (std::ranges::is_sorted(order) && layout.dialect == first.layout.dialect) continue;
+    layout.printed_dialect = first.layout.dialect;
+    layout.printed_columns = std::move(order);
+  }
+}
+
+std::vector<std::string> align_contents(Catalog& catalog, const Rules& rules, const Context& context) {
+  std::vector<NamedLayout*> sides;
+  for (NamedLayout& named : catalog.layouts) {
+    if (!named.layout.empty) sides.push_back(&named);
+  }
+  if (sides.empty()) return {};
+  std::ranges::stable_partition(sides, [](const NamedLayout* named) { return named->layout.in_first_input; });
+  const Family family = family_of(sides[0]);
+  const auto other = std::ranges::find_if(sides, [&](const NamedLayout* named) { return family_of(named) != family; });
+  const bool cells = other == sides.end() && sides[0]->layout.is_table();
+  const std::string& ignore = rules.usage.ignore;
+  if (!ignore.empty() && !cells) fail("--ignore leaves out columns, so both inputs must be CSV or TSV tables");
+  if (other != sides.end()) {
+    context.note(fmt::format("{} and {} are of different formats, so they are compared by key alone", sides[0]->name,
+                             (*other)->name));
+    return {};
+  }
+  for (NamedLayout* side : sides) side->layout.contents = cells ? Layout::Contents::cells : Layout::Contents::bytes;
+  if (family == Family::table) return compare_by_name(sides, ignore, context);
+  if (cells) compare_by_position(sides, ignore);
+  return {};
+}
+
+}  // namespace bigset

@@ -1,0 +1,87 @@
+#include "keys/framer.h"
+
+#include <algorithm>
+
+#include "input/csv_rows.h"
+#include "platform/find_bytes.h"
+
+namespace bigset {
+namespace {
+
+// Neither loop carries a value from one record to the next, so the compiler can vectorise them.
+void make_views(const char* text, const uint32_t* __restrict ends, size_t count, std::string_view* __restrict records) {
+  records[0] = {text, ends[0]};
+  for (size_t i = 1; i < count; ++i) records[i] = {text + ends[i - 1] + 1, ends[i] - ends[i - 1] - 1};
+}
+
+void drop_carriage_returns(std::span<std::string_view> records) {
+  for (std::string_view& record : records) record.remove_suffix(record.ends_with('\r') ? 1 : 0);
+}
+
+}  // namespace
+
+Framer::Framer(bool raw, const Context& context)
+    : raw_(raw),
+      most_records_(context.tuning.batch_records),
+      scratch_bytes_(context.record_limit),
+      ends_(most_records_),
+      records_(most_records_) {}
+
+void Framer::start(std::string_view block, char terminator, const Layout& layout) {
+  block_ = block;
+  terminator_ = terminator;
+  layout_ = &layout;
+  at_ = 0;
+}
+
+std::span<const std::string_view> Framer::next_batch() {
+  batch_start_ = at_;
+  lines_ = 0;
+  if (at_end()) return {records_.data(), 0};
+  const std::string_view rest = block_.substr(at_);
+  const size_t count = records_that_fit_scratch(find_ends(rest));
+  const std::string_view text = rest.substr(0, ends_[count - 1] + 1);
+  at_ += text.size();
+  const std::span<std::string_view> records(records_.data(), count);
+  make_views(text.data(), ends_.data(), count, records.data());
+  if (!raw_ && terminator_ == '\n') {
+    // Looking through the text is quicker than looking at each record's end, unless records are long.
+    constexpr size_t kLongRecord = 48;
+    if (text.size() > count * kLongRecord || text.find('\r') != std::string_view::npos) drop_carriage_returns(records);
+  }
+  lines_ = layout_->dialect.quoting ? count_terminators(text) : count;
+  return records;
+}
+
+size_t Framer::find_ends(std::string_view text) {
+  size_t count = layout_->dialect.quoting
+                     ? CsvRows(layout_->dialect.separator, terminator_).find_ends(text, ends_.data(), most_records_)
+                     : find_bytes(text, terminator_, ends_.data(), most_records_);
+  if (count < most_records_ && (count == 0 || ends_[count - 1] + 1 < text.size())) ends_[count++] = text.size();
+  return count;
+}
+
+// At least one: a record that is alone may use all the scratch, and is refused only if it does need more.
+size_t Framer::records_that_fit_scratch(size_t count) const {
+  const auto fit = [&](size_t records) {
+    return ends_[records - 1] * layout_->scratch_per_byte + records * layout_->scratch_per_record <= scratch_bytes_;
+  };
+  if (fit(count)) return count;
+  size_t fitting = 1;
+  while (fitting < count && fit(fitting + 1)) ++fitting;
+  return fitting;
+}
+
+size_t Framer::count_terminators(std::string_view text) {
+  for (size_t total = 0;; text.remove_prefix(ends_[most_records_ - 1] + 1)) {
+    const size_t found = find_bytes(text, terminator_, ends_.data(), most_records_);
+    total += found;
+    if (found < most_records_) return total;
+  }
+}
+
+size_t Framer::lines_before(const char* place) const {
+  return std::count(block_.data() + batch_start_, place, terminator_);
+}
+
+}  // namespace bigset

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "keys/layout.h"
+#include "platform/buffer.h"
+#include "platform/context.h"
+
+namespace bigset {
+
+/// Cuts one block at a time into batches of records. The cuts depend on nothing but the block and its layout.
+class Framer {
+ public:
+  static constexpr size_t kBytesPerRecord = sizeof(uint32_t) + sizeof(std::string_view);
+
+  Framer(bool raw, const Context& context);
+
+  void start(std::string_view block, char terminator, const Layout& layout);
+  /// They last until the next call.
+  std::span<const std::string_view> next_batch();
+  [[nodiscard]] bool at_end() const { return at_ == block_.size(); }
+
+  /// Lines in the batch.
+  [[nodiscard]] size_t lines() const { return lines_; }
+  /// Lines from the start of the batch to a place in it.
+  [[nodiscard]] size_t lines_before(const char* place) const;
+
+ private:
+  size_t find_ends(std::string_view text);
+  [[nodiscard]] size_t records_that_fit_scratch(size_t count) const;
+  size_t count_terminators(std::string_view text);
+
+  const bool raw_;
+  const size_t most_records_;
+  const size_t scratch_bytes_;
+  Padded<uint32_t> ends_;
+  Padded<std::string_view> records_;
+  const Layout* layout_ = nullptr;
+  std::string_view block_;
+  char terminator_ = '\n';
+  size_t batch_start_ = 0;
+  size_t at_ = 0;
+  size_t lines_ = 0;
+};
+
+}  // namespace bigset

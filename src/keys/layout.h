@@ -1,0 +1,83 @@
+// How one file's records give keys: settled once from its first lines, and shared by files that are alike.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "bigset/job.h"
+
+namespace bigset {
+
+class Regex;
+
+/// How a record is cut into fields.
+struct Dialect {
+  std::string separator;  ///< If empty, lines are cut at blanks and a table's row is one cell.
+  bool quoting = false;
+  bool drops_space = false;  ///< One space after a separator is not part of the cell.
+
+  bool operator==(const Dialect&) const = default;
+};
+
+/// One field of a record.
+struct Selector {
+  int position = 0;  ///< From 1, or from -1 at the end. 0 if only the name can find it.
+  std::string name;  ///< As typed.
+
+  bool operator==(const Selector&) const = default;
+};
+
+/// Indexes into a header. `kNoColumn` stands for an empty cell.
+using ColumnOrder = std::vector<uint32_t>;
+constexpr uint32_t kNoColumn = UINT32_MAX;
+
+struct Layout {
+  enum class Key : uint8_t {
+    whole,
+    list,  ///< The whole line, standing for a key that another input names.
+    fields,
+    regex,
+  };
+  /// What `diff` compares of a keyed record.
+  enum class Contents : uint8_t { none, bytes, cells };
+
+  Format format = Format::lines;
+  Dialect dialect;
+  bool in_first_input = true;
+  bool filtered = true;  ///< `Rules::conditions` and `Rules::greps` apply.
+  bool empty = false;    ///< The file has no records, so nothing else is known of it.
+
+  std::vector<std::string> columns;  ///< A table's header, if it has one.
+  size_t width = 0;                  ///< Cells in a table's header or first row.
+
+  Key key = Key::whole;
+  const Regex* regex = nullptr;
+  std::string key_spelling;
+  /// The key's parts, then the field of each condition, then the one to sum.
+  std::vector<Selector> fields;
+  size_t key_parts = 0;
+  bool lists_parts = false;  ///< A `list` stands for a key of several parts.
+  ColumnOrder whole_row;     ///< The parts of a `whole` key under a header.
+
+  Contents contents = Contents::none;
+  ColumnOrder compared;           ///< Under a header.
+  std::vector<Selector> ignored;  ///< Without one: the cells that are not compared.
+
+  std::optional<Dialect> printed_dialect;  ///< Set if rows are rewritten.
+  ColumnOrder printed_columns;
+
+  /// The most scratch that a record can need: so much for each of its bytes, and so much more. 0 if none ever does.
+  size_t scratch_per_byte = 0;
+  size_t scratch_per_record = 0;
+
+  [[nodiscard]] bool is_lines() const { return format == Format::lines || format == Format::log; }
+  [[nodiscard]] bool is_table() const { return format == Format::csv || format == Format::tsv; }
+  [[nodiscard]] bool has_header() const { return !columns.empty(); }
+  [[nodiscard]] bool key_is_part() const { return key == Key::fields || key == Key::regex; }
+
+  bool operator==(const Layout&) const = default;
+};
+
+}  // namespace bigset
