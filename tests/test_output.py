@@ -1,0 +1,174 @@
+"""Files that bigset writes: -o, split's directory, --report and --svg."""
+
+import gzip
+import json
+import os
+import random
+import resource
+import signal
+import stat
+import subprocess
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+# Larger than any buffer on the way, and hard to compress.
+MANY_LINES = random.Random(1).randbytes(2_000_000).hex("\n", 20).encode() + b"\n"
+
+
+def test_output_may_replace_an_input_and_keeps_its_mode(bigset):
+    path = bigset.write("list", "b\na\nb\n")
+    path.chmod(0o640)
+    assert bigset("uniq", "-o", path, path) == b""
+    assert (path.read_text(), stat.S_IMODE(path.stat().st_mode), os.listdir()) == ("b\na\n", 0o640, ["list"])
+
+
+def test_a_new_file_follows_the_umask_even_when_empty(bigset):
+    bigset("uniq", "-o", "out", umask=0o027)
+    assert (Path("out").read_text(), stat.S_IMODE(os.stat("out").st_mode)) == ("", 0o640)
+
+
+@pytest.mark.parametrize("dangling", [False, True])
+def test_the_target_of_a_symlink_is_replaced(bigset, dangling):
+    target = bigset.write("data/real", "old\n")
+    if dangling:
+        target.unlink()
+    os.symlink("real", "data/link")
+    os.symlink("data/link", "out")
+    bigset("uniq", "-o", "out", stdin="new\n")
+    assert (os.readlink("out"), os.readlink("data/link"), target.read_text()) == ("data/link", "real", "new\n")
+
+
+def test_a_fifo_is_written_directly(bigset):
+    os.mkfifo("fifo")
+    with open(os.open("fifo", os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
+        bigset("uniq", "-o", "fifo", stdin="x\nx\n")
+        assert reader.read() == b"x\n"
+
+
+@pytest.mark.parametrize("name", ["-", "/dev/stdout"])
+def test_standard_output_by_name_is_not_replaced(bigset, name):
+    with bigset.write("log", "old\n").open("ab") as log:
+        bigset("uniq", "-o", name, stdin="new\n", stdout=log)
+    assert Path("log").read_text() == "old\nnew\n"
+
+
+@pytest.mark.parametrize("path", ["absent/out", "folder", "new/", "loop"])
+def test_an_impossible_output_is_named(bigset, path):
+    os.mkdir("folder")
+    os.symlink("loop", "loop")
+    assert path in bigset.error("uniq", "-o", path, stdin="x\n")
+    assert sorted(os.listdir()) == ["folder", "loop"]
+
+
+@pytest.mark.parametrize("data", [b"", b"x\n", MANY_LINES], ids=["empty", "short", "long"])
+def test_the_suffix_chooses_compression(bigset, data):
+    bigset("uniq", "-m32M", "-o", "out.gz", stdin=data)
+    assert gzip.decompress(Path("out.gz").read_bytes()) == data
+    bigset("uniq", "-m32M", "-o", "out.zst", stdin=data)
+    assert subprocess.check_output(["zstd", "-dc", "out.zst"]) == data
+
+
+@pytest.mark.parametrize("command", [["uniq", "-o", "old"], ["split", "-n2", "-o", "parts"]])
+def test_a_failed_write_changes_nothing(bigset, command):
+    bigset.write("old", "old\n")
+    bigset.write("in", MANY_LINES)
+    message = bigset.error(*command, "in", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (9999, 9999)))
+    assert "File too large" in message
+    assert (Path("old").read_text(), sorted(os.listdir())) == ("old\n", ["in", "old"])
+
+
+@pytest.mark.parametrize(
+    ("command", "ending"),
+    [
+        (["uniq", "-o", "old"], signal.SIGKILL),
+        (["uniq", "-o", "old"], signal.SIGTERM),
+        (["split", "-n2", "-o", "parts"], signal.SIGINT),
+        (["split", "-n2", "-o", "parts"], signal.SIGTERM),
+    ],
+)
+def test_a_signal_changes_nothing(bigset, command, ending):
+    bigset.write("old", "old\n")
+    with subprocess.Popen(
+        bigset.command(*command),
+        stdin=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # A background shell job ignores it.
+    ) as process:
+        process.stdin.write(MANY_LINES)  # More than a pipe holds, so the job is under way.
+        process.stdin.flush()
+        process.send_signal(ending)
+        assert (process.wait(30), process.stderr.read()) == (-ending, b"")
+    assert (Path("old").read_text(), os.listdir()) == ("old\n", ["old"])
+
+
+def test_split_fills_an_empty_directory_and_keeps_its_mode(bigset):
+    os.mkdir("parts", 0o700)
+    bigset("split", "-n1", "-o", "parts/", stdin="x\n")
+    assert (Path("parts/part-00000").read_text(), stat.S_IMODE(os.stat("parts").st_mode)) == ("x\n", 0o700)
+    assert os.listdir() == ["parts"]
+
+
+@pytest.mark.parametrize(("path", "fault"), [("used", "not empty"), ("used/file", "not a directory")])
+def test_split_replaces_nothing(bigset, path, fault):
+    kept = bigset.write("used/file", "kept\n")
+    assert fault in bigset.error("split", "-n2", "-o", path, stdin="x\n")
+    assert kept.read_text() == "kept\n"
+
+
+def test_split_does_not_pull_away_the_working_directory(bigset):
+    assert "-o ./parts" in bigset.error("split", "-n2", "-o", ".", stdin="x\n")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "given", "expected"),
+    [
+        (["uniq", "--crlf"], "a\nb\r\n", "a\r\nb\r\n"),
+        (["uniq", "--bom"], "a\n", "\ufeffa\n"),
+        (["uniq", "--bom", "--crlf", "--format=csv", "-k", "id"], "id\n1\n1\n", "\ufeffid\r\n1\r\n"),
+        (["top", "--bom", "--crlf"], "a\n", "\ufeff1\ta\r\n"),
+        (["uniq", "-z"], "a\nb\0c\0a\nb", "a\nb\0c\0"),
+        (["count", "-z"], "a\0a\0", "2\ta\0"),
+    ],
+)
+def test_terminators_and_marks(bigset, arguments, given, expected):
+    assert bigset(*arguments, stdin=given) == expected.encode()
+
+
+def test_report(bigset):
+    bigset("uniq", "-k2", "-m32M", "--report", "report.json", stdin="a x\nb x\nc\nd x\n")
+    report = json.loads(Path("report.json").read_text())
+    assert report.pop("seconds") >= 0
+    assert report.pop("peak_memory_bytes") > 0
+    assert report == {"records": 4, "written": 2, "keyless": 1, "temp_bytes": 0}
+
+
+def test_stats_writes_a_file(bigset):
+    assert bigset("stats", "--json", "-o", "stats.json.gz", stdin="a\nb\na\n") == b""
+    assert json.loads(gzip.decompress(Path("stats.json.gz").read_bytes()))["distinct"] == 2
+
+
+@pytest.mark.parametrize("inputs", [2, 3])
+def test_venn_puts_each_count_in_its_region(bigset, inputs):
+    # The region of each set of inputs, read as bits, has that number of keys.
+    regions = range(1, 2**inputs)
+    for bit in range(inputs):
+        bigset.write(str(bit), "".join(f"{bits}-{n}\n" for bits in regions if bits >> bit & 1 for n in range(bits)))
+    bigset("stats", "--svg", "venn.svg", *range(inputs))
+    svg = ElementTree.parse("venn.svg")
+    circles = [[int(circle.get(name)) for name in ("cx", "cy", "r")] for circle in svg.findall("{*}circle")]
+    circles = [circle for circle in circles if circle[2] > 50]
+    found = {}
+    for text in svg.findall("{*}text"):
+        point = complex(int(text.get("x")), int(text.get("y")))
+        bits = sum(1 << bit for bit, (x, y, radius) in enumerate(circles) if abs(point - complex(x, y)) < radius)
+        if bits and text.text.isdigit():
+            found[bits] = int(text.text)
+    assert found == {bits: bits for bits in regions}
+
+
+def test_venn_keeps_file_names_as_text(bigset):
+    names = ["<b>R&D]]>", os.fsdecode("名单".encode() + b"\x01\xff")]
+    bigset("stats", "--svg", "venn.svg", *(bigset.write(name, "") for name in names))
+    assert {"<b>R&D]]>", r"名单\x01\xff"} <= {text.text for text in ElementTree.parse("venn.svg").findall("{*}text")}
