@@ -17,8 +17,8 @@ namespace bigset::HWY_NAMESPACE {
 bool ends_in_separator(std::string_view text, std::string_view separator) {
   if (!text.ends_with(separator)) return false;
   size_t first = text.size() - separator.size();
-  for (size_t at = first; at-- > 0 && at + separator.size() > first;) {
-    if (text.substr(at).starts_with(separator)) first = at;
+  for (size_t at = first; at > 0 && at - 1 + separator.size() > first; --at) {
+    if (text.substr(at - 1).starts_with(separator)) first = at - 1;
   }
   size_t end = first;
   for (size_t at = first; at != std::string_view::npos; at = text.find(separator, end)) end = at + separator.size();

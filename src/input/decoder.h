@@ -32,7 +32,7 @@ class Decoder : public ByteStream {
  private:
   std::unique_ptr<ByteStream> source_;
   Buffer buffer_{kInputBytes};
-  std::string_view input_{buffer_.data(), 0};
+  std::string_view input_ = "";
   bool source_ended_ = false;
 };
 

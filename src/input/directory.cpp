@@ -16,7 +16,7 @@ class Walk {
 
   // Follows links. Sockets, pipes and devices are not a directory's files.
   void visit(const std::string& path) {
-    struct stat status {};
+    struct stat status{};
     if (stat(path.c_str(), &status) != 0) fail_errno("open", path);
     if (S_ISREG(status.st_mode)) files.push_back(path);
     if (!S_ISDIR(status.st_mode)) return;

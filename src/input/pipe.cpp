@@ -100,7 +100,8 @@ bool Pipe::keep_whole(size_t bytes) {
 File Pipe::copy_to_temp() {
   File copy = File::temporary(context_.temp_dir);
   std::error_code taken_as_no_limit;
-  const uint64_t free = std::filesystem::space(context_.temp_dir, taken_as_no_limit).available;
+  const auto space = std::filesystem::space(context_.temp_dir, taken_as_no_limit);
+  const uint64_t free = space.capacity == 0 ? INT64_MAX : space.available;
   const uint64_t limit = context_.max_temp.value_or(context_.temp_written + free / 10 * 9);
 
   const std::atomic<bool> never_cancelled = false;

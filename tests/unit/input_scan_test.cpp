@@ -171,6 +171,8 @@ TEST_F(InputScan, WaitingOnAPipeCanBeCancelled) {
     std::this_thread::sleep_for(std::chrono::milliseconds(5));
     progress.cancel = by_caller;
     if (!by_caller) scan.cancel();
+    waiting.get();
+    also_waiting.get();
   }
 }
 
@@ -179,6 +181,7 @@ TEST_F(InputScan, FifoWaitsForItsWriter) {
   ASSERT_EQ(mkfifo(path.c_str(), 0600), 0);
   const auto writer = std::async(std::launch::async, [&] { std::ofstream(path) << "a\n"; });
   add(path);
+  writer.wait();
   EXPECT_EQ(join(blocks()), "a\n");
   EXPECT_FAILS(blocks(), "cannot read .*fifo twice");
 }

@@ -1,0 +1,104 @@
+#include "input/set_format.h"
+
+#include <xxhash.h>
+
+#include <array>
+
+#include "platform/fail.h"
+
+namespace bigset {
+namespace {
+
+constexpr uint32_t kVersion = 1;
+
+uint64_t checksum(const char* bytes, size_t size, uint64_t seed) { return XXH3_64bits_withSeed(bytes, size, seed); }
+
+}  // namespace
+
+std::string_view key_options_text(bool fold_case, bool trim) {
+  if (fold_case) return trim ? "-i and --trim" : "-i but not --trim";
+  return trim ? "--trim but not -i" : "neither -i nor --trim";
+}
+
+std::string SetHeader::encode() const {
+  std::string bytes(kSetMagic);
+  bytes.resize(kBytes);
+  const uint32_t flags = (fold_case ? 1 : 0) | (trim ? 2 : 0) | (may_hold_line_ends ? 4 : 0);
+  char* at = store(store(store(bytes.data() + kSetMagic.size(), kVersion), flags), longest_key);
+  store(at, checksum(bytes.data(), at - bytes.data(), 0));
+  return bytes;
+}
+
+SetHeader SetHeader::decode(std::string_view bytes, const std::string& name) {
+  if (!bytes.starts_with(kSetMagic)) fail("{} is not a saved set; make one with: bigset save -o SET FILE", name);
+  if (bytes.size() < kBytes) fail("{} is a damaged saved set: it is cut short", name);
+  if (const auto version = load<uint32_t>(&bytes[8]); version > kVersion) {
+    fail("{} is a saved set of version {}, and this bigset reads up to version {}; use a newer one", name, version,
+         kVersion);
+  }
+  const auto flags = load<uint32_t>(&bytes[12]);
+  const SetHeader header{(flags & 1) != 0, (flags & 2) != 0, (flags & 4) != 0, load<uint64_t>(&bytes[16])};
+  if (!bytes.starts_with(header.encode()) || header.longest_key > INT32_MAX) {
+    fail("{} is a damaged saved set: its header fails its checksum", name);
+  }
+  return header;
+}
+
+void SetHeader::must_match(bool fold, bool trims, const std::string& name) const {
+  if (fold != fold_case || trims != trim) {
+    fail("{} was saved with {}, so it can be compared only with the same", name, key_options_text(fold_case, trim));
+  }
+}
+
+std::string SetBlockHead::encode(std::string_view stored, uint64_t offset) const {
+  std::string bytes(kBytes, '\0');
+  char* at = store(store(store(bytes.data(), level), plain_bytes), static_cast<uint32_t>(stored.size()));
+  at = store(at, static_cast<uint32_t>(checksum(bytes.data(), at - bytes.data(), offset)));
+  store(at, checksum(stored.data(), stored.size(), offset));
+  return bytes;
+}
+
+SetBlockReader::SetBlockReader(std::string name, uint64_t longest_key)
+    : name_(std::move(name)),
+      plain_(SetBlockHead::most_plain_bytes(longest_key)),
+      stored_(ZSTD_compressBound(plain_.size())),
+      key_(longest_key) {
+  if (!zstd_) throw std::bad_alloc();
+}
+
+size_t SetBlockReader::memory(uint64_t longest_key) {
+  constexpr size_t kZstdBytes = 192 * kKiB;
+  return 3 * ZSTD_compressBound(SetBlockHead::most_plain_bytes(longest_key)) + kZstdBytes;
+}
+
+size_t SetBlockReader::read(uint64_t offset, const Read& read) {
+  offset_ = offset;
+  at_ = end_ = plain_.data();
+  key_size_ = 0;
+  std::array<char, SetBlockHead::kBytes> bytes{};
+  if (read(bytes.data(), bytes.size()) != bytes.size()) fail_damaged("it is cut short");
+  const SetBlockHead head{load<uint32_t>(bytes.data()), load<uint32_t>(&bytes[4])};
+  const auto stored_bytes = load<uint32_t>(&bytes[8]);
+  if (load<uint32_t>(&bytes[12]) != static_cast<uint32_t>(checksum(bytes.data(), 12, offset)) ||
+      head.plain_bytes > plain_.size() || stored_bytes > stored_.size()) {
+    fail_damaged("it is cut short, or the head of a block fails its checksum");
+  }
+  if (read(stored_.data(), stored_bytes) != stored_bytes) fail_damaged("it is cut short");
+  if (load<uint64_t>(&bytes[16]) != checksum(stored_.data(), stored_bytes, offset))
+    fail_damaged("a block fails its checksum");
+  level_ = head.level;
+  if (level_ != SetBlockHead::kEnd) {
+    if (ZSTD_decompressDCtx(zstd_.get(), plain_.data(), head.plain_bytes, stored_.data(), stored_bytes) !=
+        head.plain_bytes) {
+      fail_damaged("a block does not decompress");
+    }
+    end_ += head.plain_bytes;
+  }
+  return bytes.size() + stored_bytes;
+}
+
+void SetBlockReader::fail_damaged(std::string_view how) const {
+  fail("{} is a damaged saved set: {} (at byte {})", name_, how, offset_);
+}
+
+}  // namespace bigset

@@ -1,0 +1,109 @@
+// The parts of a saved set (.bset), which docs/saved-sets.md describes byte by byte. Version 1 never changes.
+#pragma once
+
+#include <zstd.h>
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "platform/buffer.h"
+#include "platform/bytes.h"
+#include "platform/tuning.h"
+
+namespace bigset {
+
+constexpr std::string_view kSetMagic =
+    "\x89"
+    "BSET\r\n\x1A";
+
+struct SetHeader {
+  static constexpr size_t kBytes = 32;
+
+  bool fold_case = false;
+  bool trim = false;
+  bool may_hold_line_ends = false;
+  uint64_t longest_key = 0;  ///< No key is longer.
+
+  [[nodiscard]] std::string encode() const;
+  /// Throws, naming the file, unless `bytes` starts with a sound header of a known version.
+  static SetHeader decode(std::string_view bytes, const std::string& name);
+  /// Throws unless keys made under these options can be compared with the set's.
+  void must_match(bool fold, bool trims, const std::string& name) const;
+};
+
+struct SetBlockHead {
+  static constexpr size_t kBytes = 24;
+  /// A block is ended by the first key that takes it to this size.
+  static constexpr size_t kFullBytes = 8 * kKiB;
+  /// An index holds this much of a block's first key.
+  static constexpr size_t kIndexedBytes = 512;
+  /// The level of the last block, whose contents are not compressed: the root's offset and the number of keys.
+  static constexpr uint32_t kEnd = 255;
+  static constexpr size_t kEndBytes = 16;
+
+  uint32_t level = 0;  ///< 0 for keys; 1 for an index of blocks of level 0, and so on.
+  uint32_t plain_bytes = 0;
+
+  /// For a block whose contents are `stored`, at `offset` in its file.
+  [[nodiscard]] std::string encode(std::string_view stored, uint64_t offset) const;
+  static size_t most_plain_bytes(uint64_t longest_key) { return kFullBytes + longest_key + 3 * kMaxVarintBytes; }
+};
+
+/// One block at a time: checks it, and gives its keys.
+class SetBlockReader {
+ public:
+  /// Reads the next bytes of the block; fewer than `size` only at the end of the file.
+  using Read = std::function<size_t(char* into, size_t size)>;
+
+  SetBlockReader(std::string name, uint64_t longest_key);
+  static size_t memory(uint64_t longest_key);
+
+  /// Reads the block at `offset`, and returns its size in the file.
+  size_t read(uint64_t offset, const Read& read);
+  [[nodiscard]] uint32_t level() const { return level_; }
+  /// Of the last block.
+  [[nodiscard]] uint64_t root_offset() const { return load<uint64_t>(stored_.data()); }
+  [[nodiscard]] uint64_t total_keys() const { return load<uint64_t>(stored_.data() + 8); }
+
+  /// Moves to the block's next key; false after the last.
+  bool next() {
+    if (at_ >= end_) return false;
+    const uint64_t shared = get_varint(at_);
+    const uint64_t added = get_varint(at_);
+    if (level_ > 0) child_offset_ = get_varint(at_);
+    if (at_ > end_ || shared > key_size_ || added > static_cast<size_t>(end_ - at_) || shared + added > key_.size()) {
+      fail_damaged("a key is malformed");
+    }
+    copy_padded(key_.data() + shared, {at_, added});
+    at_ += added;
+    key_size_ = shared + added;
+    return true;
+  }
+  /// Padded, and valid until `next`.
+  [[nodiscard]] std::string_view key() const { return {key_.data(), key_size_}; }
+  /// In an index, the block that starts with `key()`.
+  [[nodiscard]] uint64_t child_offset() const { return child_offset_; }
+
+  [[noreturn]] void fail_damaged(std::string_view how) const;
+
+ private:
+  std::string name_;
+  std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> zstd_{ZSTD_createDCtx(), ZSTD_freeDCtx};
+  Buffer plain_;
+  Buffer stored_;
+  Buffer key_;
+  uint64_t offset_ = 0;
+  uint32_t level_ = 0;
+  const char* at_ = nullptr;
+  const char* end_ = nullptr;
+  size_t key_size_ = 0;
+  uint64_t child_offset_ = 0;
+};
+
+/// "-i and --trim", "neither -i nor --trim", and so on.
+std::string_view key_options_text(bool fold_case, bool trim);
+
+}  // namespace bigset
