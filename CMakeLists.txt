@@ -21,7 +21,7 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(simdjson REQUIRED)
 pkg_check_modules(bigset_libraries REQUIRED IMPORTED_TARGET
-  libhwy libhwy-contrib libxxhash libisal libzstd liblzma libpcre2-8 libutf8proc)
+  libhwy libhwy-contrib libxxhash libisal libzstd liblzma libpcre2-8 libutf8proc hiredis)
 
 add_library(bigset_warnings INTERFACE)
 target_compile_options(bigset_warnings INTERFACE
@@ -35,7 +35,7 @@ target_link_libraries(bigset_internals INTERFACE
   bigset_warnings PkgConfig::bigset_libraries BZip2::BZip2 fmt::fmt simdjson::simdjson Threads::Threads)
 
 file(GLOB library_sources CONFIGURE_DEPENDS
-  src/platform/*.cpp src/input/*.cpp src/keys/*.cpp src/engine/*.cpp src/output/*.cpp src/commands/*.cpp)
+  src/platform/*.cpp src/input/*.cpp src/keys/*.cpp src/engine/*.cpp src/output/*.cpp src/sets/*.cpp src/commands/*.cpp)
 add_library(bigset STATIC ${library_sources})
 add_library(bigset::bigset ALIAS bigset)
 target_include_directories(bigset PUBLIC include)

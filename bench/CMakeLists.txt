@@ -6,6 +6,9 @@ add_executable(bigset-generate generate/main.cpp generate/shapes.cpp)
 target_link_libraries(bigset-generate PRIVATE bigset_warnings CLI11::CLI11 fmt::fmt)
 
 if(BIGSET_BUILD_BENCH)
+  add_executable(bigset-read-only read_only.cpp)
+  target_link_libraries(bigset-read-only PRIVATE bigset bigset_internals)
+
   add_executable(bigset-digest digest.cpp)
   target_link_libraries(bigset-digest PRIVATE bigset_warnings)
 endif()

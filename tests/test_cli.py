@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-COMMANDS = ["uniq", "common", "minus", "diff", "count", "top", "stats", "split"]
+COMMANDS = ["uniq", "common", "minus", "diff", "count", "top", "stats", "split", "save", "list"]
 MANUAL = Path(__file__).resolve().parent.parent / "docs" / "commands.md"
 
 

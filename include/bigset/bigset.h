@@ -56,6 +56,8 @@ struct UniqOptions {
   Occurrences occurrences = Occurrences::any;
   std::optional<double> approx;    ///< Use a Bloom filter that drops at most this share of new keys.
   std::optional<uint64_t> expect;  ///< The number of distinct keys to size that filter for.
+  /// A saved set's path or a redis:// URL. Only keys that it lacks print, and it gains them once they are written.
+  std::string seen;
 };
 
 /// Whether a key prints once or with each of its records. `usual` is `all` when records print by a part of them.
@@ -86,6 +88,10 @@ Report top(const Job& job, uint64_t limit = 10, const CountOptions& options = {}
 Report stats(const Job& job);
 /// Deals records by the hash of their key into `parts` files in the directory `job.output.path`.
 Report split(const Job& job, uint32_t parts);
+/// Writes the distinct keys as the saved set `job.output.path`.
+Report save(const Job& job);
+/// The keys of one saved set that start with `prefix`, in byte order.
+Report list(const Job& job, std::string_view prefix = {});
 
 std::string_view version();
 

@@ -164,6 +164,21 @@ constexpr auto kCommands = std::to_array<Command>({
        {"Keep each user's events together", "-n 64 -o by-user -k user.id events.jsonl"}}},
      kReadsRecords | kWritesLines | kSplit,
      run_split},
+    {"save",
+     "-o SET [IN...]",
+     "Store the distinct keys as a saved set",
+     "A saved set is sorted, compressed and indexed, and serves as an input to every command.",
+     {{{"Store a list", "-o urls.bset urls.txt"},
+       {"Add today's clients to those known", "-k 1 -o clients.bset clients.bset today.log"}}},
+     kReadsRecords | kSave,
+     [](Request& r, Console&) { return save(r.job); }},
+    {"list",
+     "SET",
+     "The keys of a saved set",
+     "Prints them in byte order.",
+     {{{"Every key", "urls.bset"}, {"One site's URLs", "--prefix https://example.com/ urls.bset"}}},
+     kWritesFile | kWritesLines | kList,
+     [](Request& r, Console&) { return list(r.job, r.prefix); }},
 });
 
 }  // namespace

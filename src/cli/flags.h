@@ -11,7 +11,7 @@
 namespace bigset::cli {
 
 /// Each flag is in one group, and a command names the groups that apply to it.
-enum FlagGroup : uint16_t {
+enum FlagGroup : uint32_t {
   kGeneral = 1U << 0U,
   kReadsRecords = 1U << 1U,
   kWritesFile = 1U << 2U,
@@ -26,6 +26,8 @@ enum FlagGroup : uint16_t {
   kTop = 1U << 11U,
   kStats = 1U << 12U,
   kSplit = 1U << 13U,
+  kSave = 1U << 14U,
+  kList = 1U << 15U,
 };
 
 struct Flag {

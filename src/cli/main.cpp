@@ -45,6 +45,15 @@ bool reads_keyboard(const InputOptions& input) {
   return (input.paths.empty() || std::ranges::count(input.paths, "-") > 0) && isatty(STDIN_FILENO) == 1;
 }
 
+// A message may quote a URL that was typed in the wrong place.
+std::string without_passwords(std::string message) {
+  const size_t scheme_end = message.find("://", message.find("redis"));
+  const size_t at = message.rfind('@');
+  if (scheme_end == std::string::npos || at == std::string::npos || at < scheme_end) return message;
+  const size_t begin = scheme_end + 3;
+  return message[begin] == '[' ? message : message.replace(begin, at - begin, "***");
+}
+
 ExitStatus run_job(const Command& command, Request& request, Console& console) {
   Job& job = request.job;
   for (const std::string& path : {request.report, request.svg, job.output.path}) check_directory_of(path);
@@ -52,7 +61,12 @@ ExitStatus run_job(const Command& command, Request& request, Console& console) {
   job.progress = &progress;
   job.on_note = [&](std::string_view note) { console.tell(note); };
   std::optional<Monitor> monitor;
-  if (console.errors().is_terminal && !request.quiet && !reads_keyboard(job.input)) monitor.emplace(job, console);
+  // With --seen, what the library has written counts as delivered, so it cannot go through the monitor's relay.
+  const bool prints_directly = !request.uniq.seen.empty() && job.output.path.empty() &&
+                               (console.output().is_terminal || console.output().is_pipe);
+  if (console.errors().is_terminal && !request.quiet && !reads_keyboard(job.input) && !prints_directly) {
+    monitor.emplace(job, console);
+  }
 
   const Report report = command.run(request, console);
   if (monitor) monitor->finish(report);
@@ -90,7 +104,7 @@ int main(int argc, char** argv) {
   try {
     return run(std::vector<std::string>(argv + 1, argv + argc), console);
   } catch (const std::exception& error) {
-    console.tell(error.what());
+    console.tell(without_passwords(error.what()));
     return kFailure;
   }
 }

@@ -17,6 +17,7 @@ struct Request {
   std::string ignore;
   uint64_t limit = 10;
   std::optional<uint32_t> parts;
+  std::string prefix;
   std::string svg;
   std::string report;
   bool quiet = false;

@@ -23,26 +23,36 @@ void refuse_option(bool given, std::string_view option, std::string_view command
 
 Reading::Reading(const Job& job, const Usage& usage) : context(job), inputs(job.input, usage, context) {}
 
+Report report_since(std::chrono::steady_clock::time_point start, const Context& context) {
+  return {.temp_bytes = context.temp_written,
+          .peak_memory_bytes = peak_memory(),
+          .seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count()};
+}
+
 Report Reading::report() {
-  Report report;
+  Report report = report_since(start, context);
   for (size_t input = 0; input < inputs.size(); ++input) {
     report.records += inputs.counts(input).records;
     report.keyless += inputs.counts(input).keyless;
   }
-  report.temp_bytes = context.temp_written;
-  report.peak_memory_bytes = peak_memory();
-  report.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   return report;
 }
 
-RowLayout layout_of(const Job& job, const Usage& usage, const Inputs& inputs) {
+RowLayout layout_of(const Job& job) {
   const OutputOptions& output = job.output;
   refuse_option(output.crlf && job.input.zero_terminated, "--crlf", "-z, whose records end in NUL");
-  RowLayout layout{usage.prints_records ? RowLayout::Shows::records : RowLayout::Shows::keys, output.json,
-                   inputs.keys_are_decoded(), inputs.key_is_part()};
+  RowLayout layout{.json = output.json};
   if (output.crlf) layout.terminator = "\r\n";
   if (job.input.zero_terminated) layout.terminator.assign(1, '\0');
   if (output.bom) layout.preamble = "\xEF\xBB\xBF";
+  return layout;
+}
+
+RowLayout layout_of(const Job& job, const Usage& usage, const Inputs& inputs) {
+  RowLayout layout = layout_of(job);
+  layout.shows = usage.prints_records ? RowLayout::Shows::records : RowLayout::Shows::keys;
+  layout.escapes_line_ends = inputs.keys_are_decoded();
+  layout.empty_key_is_none = inputs.key_is_part();
   if (const auto header = inputs.header(); header && usage.prints_records && usage.kind != Usage::Kind::diff) {
     layout.preamble += *header + layout.terminator;
   }
@@ -70,13 +80,21 @@ void Run::start_sorting(uint64_t limit) {
   memory = engine.memory - share;
 }
 
-Report Run::finish(double total) {
+void Run::print_rest(double total) {
   inputs.conclude();
   results.finish(total);
-  printer.commit();
+}
+
+Report Run::final_report() {
   Report made = report();
   made.written = printer.written();
   return made;
+}
+
+Report Run::finish(double total) {
+  print_rest(total);
+  printer.commit();
+  return final_report();
 }
 
 }  // namespace bigset

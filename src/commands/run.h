@@ -26,7 +26,12 @@ class Reading {
   Inputs inputs;
 };
 
-/// How the job's rows are written, if they are records or keys.
+/// What a job has used.
+Report report_since(std::chrono::steady_clock::time_point start, const Context& context);
+
+/// How the job's rows are written, as far as its options say.
+RowLayout layout_of(const Job& job);
+/// The same, for rows that are records or keys of `inputs`.
 RowLayout layout_of(const Job& job, const Usage& usage, const Inputs& inputs);
 
 /// A job that prints rows.
@@ -41,7 +46,10 @@ class Run : public Reading {
   /// Gives a share of `memory` to sorting the results.
   void start_sorting(uint64_t limit = UINT64_MAX);
 
-  /// Prints what is left, and makes the output whole. `total` is what counts are shares of.
+  /// Prints what was waiting to be sorted. `total` is what counts are shares of.
+  void print_rest(double total = 0);
+  Report final_report();
+  /// Those two, and between them makes the output whole.
   Report finish(double total = 0);
 
   Printer printer;

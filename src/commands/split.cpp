@@ -37,8 +37,11 @@ class Parts {
     used += size;
   }
 
-  void commit(unsigned threads) {
-    for_each_parallel(states_.size(), threads, [this](unsigned, size_t part) { flush(part); });
+  void commit(Context& context) {
+    for_each_parallel(states_.size(), context.threads, [&](unsigned, size_t part) {
+      context.advance(0);
+      flush(part);
+    });
     directory_.commit();
   }
 
@@ -109,7 +112,7 @@ Report split(const Job& job, uint32_t parts) {
     }
   });
   run.inputs.conclude();
-  files.commit(context.threads);
+  files.commit(context);
   Report report = run.report();
   report.written = report.records;
   return report;

@@ -1,5 +1,6 @@
 #include "commands/approx.h"
 #include "commands/run.h"
+#include "commands/seen.h"
 #include "engine/tally.h"
 
 namespace bigset {
@@ -9,6 +10,10 @@ Report uniq(const Job& job, const UniqOptions& options) {
   refuse_option(options.approx && !plain, "--approx", "--last, --repeated or --single");
   refuse_option(options.approx && job.output.order != Order::input, "--approx", "sorted output");
   refuse_option(options.expect && !options.approx, "--expect", "an exact uniq; add --approx RATE");
+  if (!options.seen.empty()) {
+    refuse_option(!plain || options.approx, "--seen", "--last, --repeated, --single or --approx");
+    return print_unseen_keys(job, options.seen);
+  }
   Run run(job, {.prints_records = !job.output.keys, .prompt = plain && job.output.order == Order::input});
   if (options.approx) {
     print_new_keys_approximately(run, *options.approx, options.expect);

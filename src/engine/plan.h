@@ -45,6 +45,9 @@ struct Plan {
   /// If set, `take_keys` has no use for values below this.
   std::function<int64_t(unsigned worker)> least_value;
 
+  /// If set, called once the tally is complete, to name more positions whose record prints: those of first records.
+  std::function<void(const std::function<void(uint64_t position)>& print)> print_positions;
+
   /// If set, may take keys out of the tally by setting their lane to `kNoLane`: all records of a key, or none.
   std::function<void(KeyBatch&)> sift;
   /// The job reads these sources in another plan too, and they must not change in between.

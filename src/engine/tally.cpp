@@ -58,6 +58,7 @@ class Tally {
       resolver.resolve(finish_shards(resolver), memory_);
       first_round_ = false;
     } while (std::ranges::any_of(ranges_, [](HashRange range) { return range.width() > 0; }));
+    if (plan_.print_positions) plan_.print_positions([&](uint64_t position) { backlog_.select(0, position); });
     backlog_.replay(step_starts_.back(), memory_);
   }
 
@@ -84,7 +85,8 @@ class Tally {
       shards_.push_back(
           std::make_unique<Shard>(plan_.payload, *budget_, most_arena, packing_.hasher, std::move(overflow)));
     }
-    used_before_ = engine_.store.used();
+    // The rest is for gaps, for partitions that are split again, and for what the tally yields.
+    temp_per_shard_ = (engine_.store.limit() - engine_.store.used()) / 3 * 2 / count;
   }
 
   void read_inputs() {
@@ -125,7 +127,7 @@ class Tally {
       if (bitmap_) bitmap_->apply(step.rule, keys, index, verdicts.data());
       shard.apply(step.rule, keys, index, verdicts.data());
       if (plan_.give_up_above && shard.frozen()) throw GaveUp();
-      if (may_read_again_) fit_in_temp(shard.overflow());
+      while (may_read_again_ && shard.overflow().bytes() > temp_per_shard_) shard.overflow().drop_last();
       visit.leave(index);
     }
 
@@ -155,12 +157,6 @@ class Tally {
     }
   }
 
-  void fit_in_temp(Overflow& overflow) const {
-    // The rest is for gaps, for partitions that are split again, and for what the tally yields.
-    const uint64_t room = (engine_.store.limit() - used_before_) / 3 * 2;
-    while (overflow.bytes() > room / packing_.shards) overflow.drop_last();
-  }
-
   std::vector<Partition> finish_shards(Resolver& resolver) {
     constexpr size_t kKeysWorthAThread = 20'000;
     std::vector<std::vector<Partition>> of_shard(shards_.size());
@@ -185,7 +181,7 @@ class Tally {
     if (done.width() == 0) width = tried.width() / 8;
     // More reads than this would never end.
     constexpr uint32_t kMostRounds = 4096;
-    if (width < Hasher::kPoints / kMostRounds) engine_.store.fail_full();
+    if (width < Hasher::kPoints / kMostRounds) context_.fail_temp_full();
     return {done.end, std::min(done.end + width, Hasher::kPoints)};
   }
 
@@ -221,7 +217,7 @@ class Tally {
   /// What each shard is to do in this round of reading.
   std::vector<HashRange> ranges_;
   bool first_round_ = true;
-  uint64_t used_before_ = 0;
+  uint64_t temp_per_shard_ = 0;
   Backlog backlog_;
   std::vector<Worker> workers_;
   std::optional<Budget> budget_;

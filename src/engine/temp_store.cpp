@@ -1,7 +1,5 @@
 #include "engine/temp_store.h"
 
-#include <sys/statvfs.h>
-
 #include <algorithm>
 #include <cstring>
 
@@ -10,14 +8,6 @@
 
 namespace bigset {
 namespace {
-
-uint64_t choose_limit(const Context& context) {
-  if (context.max_temp) return *context.max_temp;
-  struct statvfs space{};
-  // A directory that cannot be used is reported only if a file is needed there.
-  if (statvfs(context.temp_dir.c_str(), &space) != 0 || space.f_blocks == 0) return UINT64_MAX;
-  return space.f_bavail * space.f_frsize / 10 * 9;
-}
 
 TempStore::Extent take_from(std::vector<TempStore::Extent>& free, uint64_t wanted) {
   TempStore::Extent taken = free.back();
@@ -34,7 +24,7 @@ TempStore::Extent take_from(std::vector<TempStore::Extent>& free, uint64_t wante
 }  // namespace
 
 TempStore::TempStore(Context& context, size_t resident_bytes)
-    : context_(context), limit_(choose_limit(context)), resident_(resident_bytes, Pages::Kind::huge) {
+    : context_(context), resident_(resident_bytes, Pages::Kind::huge) {
   if (resident_bytes > 0) free_resident_.push_back({0, resident_bytes, kResident});
 }
 
@@ -52,8 +42,7 @@ TempStore::Extent TempStore::allocate(uint64_t wanted, unsigned lane) {
   if (!free_resident_.empty()) return take_from(free_resident_, wanted);
   if (free_on_disk_.empty()) {
     const unsigned file = lane % kFiles;
-    const uint64_t size = std::min(wanted, limit_ - total_size_);
-    if (size == 0) fail_full();
+    const uint64_t size = context_.take_temp(wanted);
     if (files_[file].descriptor() < 0) files_[file] = File::temporary(context_.temp_dir);
     free_on_disk_.push_back({file_sizes_[file], size, file});
     file_sizes_[file] += size;
@@ -91,11 +80,6 @@ void TempStore::read(Extent extent, uint64_t at, char* into, size_t size) const 
   } else if (files_[extent.file].read_at(into, size, extent.offset + at) != size) {
     fail("{} lost data that was written to it", files_[extent.file].name());
   }
-}
-
-void TempStore::fail_full() const {
-  fail("this job needs more than {} of temp space in {}; {}, give -T another directory, or raise --memory",
-       size_text(limit_), context_.temp_dir, context_.max_temp ? "raise --max-temp" : "free some");
 }
 
 }  // namespace bigset

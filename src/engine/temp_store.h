@@ -34,21 +34,19 @@ class TempStore {
   void read(Extent extent, uint64_t at, char* into, size_t size) const;
 
   /// What the files may grow to, and how much of them is allocated.
-  [[nodiscard]] uint64_t limit() const { return limit_; }
+  [[nodiscard]] uint64_t limit() const { return total_size_ + context_.temp_left(); }
   [[nodiscard]] uint64_t used() const { return used_; }
-  [[noreturn]] void fail_full() const;
 
  private:
   static constexpr unsigned kFiles = 8;
   static constexpr unsigned kResident = kFiles;
 
   Context& context_;
-  const uint64_t limit_;
   const Pages resident_;
   std::mutex mutex_;
   std::array<File, kFiles> files_;
   std::array<uint64_t, kFiles> file_sizes_{};
-  uint64_t total_size_ = 0;
+  std::atomic<uint64_t> total_size_ = 0;
   std::atomic<uint64_t> used_ = 0;
   std::vector<Extent> free_resident_;
   std::vector<Extent> free_on_disk_;

@@ -9,6 +9,7 @@
 #include "input/decoder.h"
 #include "input/decompress.h"
 #include "input/line_ends.h"
+#include "input/set_text.h"
 #include "input/transcode.h"
 #include "platform/fail.h"
 
@@ -115,6 +116,16 @@ InputFile::InputFile(const std::string& path, const TextOptions& options, Contex
   const Signature signature = sample->signature();
   refuse_unless_text(name(), signature, sample->text());
 
+  if (signature == Signature::saved_set) {
+    prompt_ = false;
+    keeps_cr_ = true;
+    terminator_ = '\n';
+    set_ = std::make_unique<const SetHeader>(SetHeader::decode(std::move(*sample).head(SetHeader::kBytes), name()));
+    set_->must_fit(name(), context.record_limit);
+    block_bytes_ = context.tuning.max_block_bytes / 4 + 1;
+    return;
+  }
+
   const bool marks_are_data = keeps_cr_;
   std::string encoding = choose_encoding(options.encoding, marks_are_data ? Signature::none : signature);
   if (!encoding.empty()) {
@@ -152,6 +163,7 @@ void InputFile::set_framing(Framing framing) {
 
 std::unique_ptr<ByteStream> InputFile::decode(std::unique_ptr<ByteStream> bytes, DecoderHeap& heap) const {
   if (compression_ != Signature::none) bytes = decompress(compression_, std::move(bytes), heap, name());
+  if (set_) return set_as_text(std::move(bytes), *set_, name());
   return encoding_ ? transcode(*encoding_, std::move(bytes)) : std::move(bytes);
 }
 
@@ -165,13 +177,13 @@ size_t InputFile::decoder_limit() const {
 
 size_t InputFile::stream_memory() const {
   return (compression_ == Signature::none ? 0 : Decoder::kInputBytes + decoder_limit()) +
-         (encoding_ ? Decoder::kInputBytes + kTranscoderBytes : 0);
+         (encoding_ ? Decoder::kInputBytes + kTranscoderBytes : 0) + (set_ ? set_text_memory(*set_) : 0);
 }
 
 size_t InputFile::idle_memory() const {
   constexpr size_t kAllocation = 16;
   constexpr size_t kString = sizeof(std::string) + kAllocation;
-  return sizeof *this + name().size() + kAllocation + (encoding_ ? kString : 0) + (csv_separator_ ? kString : 0);
+  return name().size() + kAllocation + (encoding_ ? kString : 0) + (csv_separator_ ? kString : 0);
 }
 
 }  // namespace bigset

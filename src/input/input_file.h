@@ -11,6 +11,7 @@
 #include "input/byte_stream.h"
 #include "input/decoder_heap.h"
 #include "input/raw_file.h"
+#include "input/set_format.h"
 #include "input/signature.h"
 #include "platform/context.h"
 
@@ -45,7 +46,10 @@ class InputFile {
   [[nodiscard]] const std::string& name() const { return raw_.name(); }
   [[nodiscard]] bool is_pipe() const { return !raw_.size(); }
   /// Whether it is neither a pipe, compressed nor transcoded, so that a second read is cheap.
-  [[nodiscard]] bool is_plain() const { return !is_pipe() && compression_ == Signature::none && !encoding_; }
+  [[nodiscard]] bool is_plain() const { return !is_pipe() && compression_ == Signature::none && !encoding_ && !set_; }
+  /// Null unless it is a saved set, whose text is its keys.
+  [[nodiscard]] const SetHeader* saved_set() const { return set_.get(); }
+  [[nodiscard]] bool is_compressed() const { return compression_ != Signature::none; }
   /// The length on disk when first seen; none for a pipe.
   [[nodiscard]] std::optional<uint64_t> size() const { return raw_.size(); }
   /// '\n' (which a '\r' may precede, unless raw), '\r' or NUL.
@@ -58,8 +62,8 @@ class InputFile {
   /// With `prompt`, a slow pipe gives the whole lines that it has so far, at least one.
   [[nodiscard]] std::string head(size_t bytes);
   void set_framing(Framing framing);
-  /// Copies a pipe aside, so that it can be scanned more than once. Call it before the engine shares out memory.
-  void make_rereadable() { raw_.make_rereadable(); }
+  /// Copies a pipe aside, so that it can be scanned more than once. A small one stays in memory.
+  void make_rereadable(bool only_if_small = false) { raw_.make_rereadable(only_if_small); }
 
   // The rest is for cutting blocks.
 
@@ -69,7 +73,7 @@ class InputFile {
   [[nodiscard]] size_t decoder_limit() const;
   /// All that such a stream may hold.
   [[nodiscard]] size_t stream_memory() const;
-  /// What this object holds while it is not in use.
+  /// What this object holds on the heap while it is not in use.
   [[nodiscard]] size_t idle_memory() const;
   /// Where the first record starts in the text with its mark.
   [[nodiscard]] uint64_t first_record() const { return mark_bytes_ + skip_bytes_; }
@@ -88,6 +92,7 @@ class InputFile {
   RawFile raw_;
   std::unique_ptr<const std::string> encoding_;
   std::unique_ptr<const std::string> csv_separator_;
+  std::unique_ptr<const SetHeader> set_;
   uint64_t skip_bytes_ = 0;
   size_t decoder_seen_ = 0;
   uint32_t block_bytes_ = 0;

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <filesystem>
 
 #include "platform/fail.h"
 
@@ -99,21 +98,11 @@ bool Pipe::keep_whole(size_t bytes) {
 
 File Pipe::copy_to_temp() {
   File copy = File::temporary(context_.temp_dir);
-  std::error_code taken_as_no_limit;
-  const auto space = std::filesystem::space(context_.temp_dir, taken_as_no_limit);
-  const uint64_t free = space.capacity == 0 ? INT64_MAX : space.available;
-  const uint64_t limit = context_.max_temp.value_or(context_.temp_written + free / 10 * 9);
-
   const std::atomic<bool> never_cancelled = false;
   Stream stream(*this, &never_cancelled);
   const Buffer chunk(kCopyBytes);
   while (const size_t got = *stream.read({chunk.data(), chunk.size()}, kNoDeadline)) {
-    if (context_.temp_written + got > limit) {
-      fail(
-          "a copy of {} needs more than the {} of temp space allowed in {}; give it as a file, or use a larger "
-          "--max-temp or another -T",
-          file_.name(), size_text(limit), context_.temp_dir);
-    }
+    if (context_.take_temp(got) < got) context_.fail_temp_full();
     copy.write({chunk.data(), got});
     context_.temp_written += got;
   }

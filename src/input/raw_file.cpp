@@ -131,10 +131,12 @@ uint64_t RawFile::fingerprint(const File& file, const struct stat& status) const
   return XXH3_64bits_withSeed(start.data(), got, status.st_ino);
 }
 
-void RawFile::make_rereadable() {
+void RawFile::make_rereadable(bool only_if_small) {
   if (size()) return;
   if (held_->pipe->keep_whole(kSmallPipeBytes)) {
     size_ = held_->pipe->kept().size();
+  } else if (only_if_small) {
+    return;
   } else {
     held_->file = held_->pipe->copy_to_temp();
     const struct stat status = held_->file->status();

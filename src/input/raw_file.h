@@ -25,7 +25,7 @@ class RawFile {
   [[nodiscard]] Context& context() const { return *context_; }
   /// None for a pipe.
   [[nodiscard]] std::optional<uint64_t> size() const;
-  void make_rereadable();
+  void make_rereadable(bool only_if_small);
 
   /// For looking at the start before a scan: reports no progress, and takes nothing from a pipe.
   [[nodiscard]] std::unique_ptr<ByteStream> peek();

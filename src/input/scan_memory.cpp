@@ -41,10 +41,6 @@ void set_aside_for_blocks(std::span<InputFile* const> files, Context& context) {
   const ScanMemory memory(files, context);
   context.set_aside(context.threads * memory.per_cursor + memory.long_record, "reading the input");
 
-  uint64_t idle = 0;
-  for (const InputFile* file : files) idle += file->idle_memory();
-  context.set_aside(idle, fmt::format("a list of {} files", files.size()));
-
   if (memory.streams == 0) return;
   context.set_aside(memory.streams, "decoding " + std::ranges::max(files, {}, stream_need)->name());
 }

@@ -44,6 +44,13 @@ SetHeader SetHeader::decode(std::string_view bytes, const std::string& name) {
   return header;
 }
 
+void SetHeader::must_fit(const std::string& name, size_t record_limit) const {
+  // A reader holds a key as stored, decompressed and whole.
+  if (longest_key > record_limit) {
+    fail("{} holds keys of up to {}; use -m {}", name, size_text(longest_key), size_text(8 * longest_key));
+  }
+}
+
 void SetHeader::must_match(bool fold, bool trims, const std::string& name) const {
   if (fold != fold_case || trims != trim) {
     fail("{} was saved with {}, so it can be compared only with the same", name, key_options_text(fold_case, trim));

@@ -30,6 +30,8 @@ struct SetHeader {
   [[nodiscard]] std::string encode() const;
   /// Throws, naming the file, unless `bytes` starts with a sound header of a known version.
   static SetHeader decode(std::string_view bytes, const std::string& name);
+  /// Throws, with the memory that would do, if its keys may be too long to read.
+  void must_fit(const std::string& name, size_t record_limit) const;
   /// Throws unless keys made under these options can be compared with the set's.
   void must_match(bool fold, bool trims, const std::string& name) const;
 };

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "input/set_format.h"
+
 namespace bigset {
 namespace {
 
@@ -34,6 +36,7 @@ constexpr std::array kMagics = {
     Magic{Signature::zip, "PK\5\6", 4},
     Magic{Signature::zip, "PK\7\10", 4},
     Magic{Signature::parquet, "PAR1\x15", 5},
+    Magic{Signature::saved_set, kSetMagic, 5},
     Magic{Signature::utf8, "\xef\xbb\xbf", 3},
     Magic{Signature::utf16le, "\xff\xfe", 2},
     Magic{Signature::utf16be, "\xfe\xff", 2},
@@ -53,8 +56,8 @@ std::optional<Signature> signature_of(std::string_view start, bool whole) {
 bool is_compression(Signature signature) { return signature >= Signature::gzip && signature <= Signature::bzip2; }
 
 const char* name_of(Signature signature) {
-  constexpr std::array kNames = {"text", "gzip",    "zstd",  "xz",       "bzip2",
-                                 "zip",  "Parquet", "UTF-8", "UTF-16LE", "UTF-16BE"};
+  constexpr std::array kNames = {"text",    "gzip",      "zstd",  "xz",       "bzip2",   "zip",
+                                 "Parquet", "saved set", "UTF-8", "UTF-16LE", "UTF-16BE"};
   return kNames[static_cast<size_t>(signature)];
 }
 

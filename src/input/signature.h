@@ -7,7 +7,7 @@
 namespace bigset {
 
 /// What the first bytes of a file say that it is.
-enum class Signature : uint8_t { none, gzip, zstd, xz, bzip2, zip, parquet, utf8, utf16le, utf16be };
+enum class Signature : uint8_t { none, gzip, zstd, xz, bzip2, zip, parquet, saved_set, utf8, utf16le, utf16be };
 
 /// Nothing if more bytes are needed to tell, which is never so when `start` is the `whole` file.
 std::optional<Signature> signature_of(std::string_view start, bool whole);

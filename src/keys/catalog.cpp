@@ -55,16 +55,25 @@ class Cataloguer {
 
   void open_files() {
     const InputOptions& options = rules_.options;
+    std::vector<std::vector<std::string>> paths;
+    size_t count = 0;
+    for (const std::string& input : options.paths) count += paths.emplace_back(files_of(input)).size();
+    // A scan lists the files once more.
+    const std::string purpose = fmt::format("a list of {} files", count);
+    context_.set_aside(count * (sizeof(CatalogFile) + sizeof(InputFile*)), purpose);
+    catalog_.files.reserve(count);
+    size_t idle = 0;
     for (uint32_t input = 0; input < options.paths.size(); ++input) {
       const TextOptions text{.encoding = rules_.encoding_of(input),
                              .raw = options.raw,
                              .zero_terminated = options.zero_terminated,
                              .prompt = rules_.usage.prompt};
-      for (const std::string& path : files_of(options.paths[input])) {
+      for (const std::string& path : paths[input]) {
         catalog_.files.push_back({.file = InputFile(path, text, context_), .input = input});
+        idle += catalog_.files.back().file.idle_memory();
       }
     }
-    context_.set_aside(catalog_.files.capacity() * sizeof(CatalogFile), "the list of input files");
+    context_.set_aside(idle, purpose);
   }
 
   void settle_files() {
@@ -124,7 +133,7 @@ class Cataloguer {
       assumed_.add(fmt::format("{}: assumed that the first row is a header; --header or --no-header settles it", name));
     }
     const std::string& spelling = rules_.key_of(entry.input).fields;
-    if (layout.key == Layout::Key::list && list_fault_.empty()) {
+    if (layout.key == Layout::Key::list && !layout.saved_set && list_fault_.empty()) {
       list_fault_ = fmt::format(
           "no input has a column or member {}: {} starts with {}. Give the field's number, or add --format with csv, "
           "tsv, jsonl or log",

@@ -47,7 +47,7 @@ std::unique_ptr<Scan> FileSource::scan(bool any_order) { return std::make_unique
 Source::Reread FileSource::reread() const {
   Reread slowest = Reread::quickly;
   for (const CatalogFile& entry : files) {
-    if (entry.file.is_pipe() && !pipes_copied) return Reread::never;
+    if (entry.file.is_pipe()) return Reread::never;
     if (!entry.file.is_plain()) slowest = Reread::slowly;
   }
   return slowest;

@@ -27,7 +27,6 @@ class FileSource final : public Source {
   Catalog& catalog;
   const Rules& rules;
   Context& context;
-  bool pipes_copied = false;
 };
 
 }  // namespace bigset

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "input/csv_rows.h"
+#include "input/set_text.h"
 #include "platform/find_bytes.h"
 
 namespace bigset {
@@ -44,13 +45,23 @@ std::span<const std::string_view> Framer::next_batch() {
   at_ += text.size();
   const std::span<std::string_view> records(records_.data(), count);
   make_views(text.data(), ends_.data(), count, records.data());
-  if (!raw_ && terminator_ == '\n') {
+  if (layout_->escaped) unescape(records, text.size());
+  if (!raw_ && !layout_->saved_set && terminator_ == '\n') {
     // Looking through the text is quicker than looking at each record's end, unless records are long.
     constexpr size_t kLongRecord = 48;
     if (text.size() > count * kLongRecord || text.find('\r') != std::string_view::npos) drop_carriage_returns(records);
   }
   lines_ = layout_->dialect.quoting ? count_terminators(text) : count;
   return records;
+}
+
+void Framer::unescape(std::span<std::string_view> records, size_t bytes) {
+  if (unescaped_.size() < bytes) unescaped_ = Buffer(bytes);
+  char* at = unescaped_.data();
+  for (std::string_view& record : records) {
+    const char* start = std::exchange(at, unescape_set_line(record, at));
+    record = {start, at};
+  }
 }
 
 size_t Framer::find_ends(std::string_view text) {
@@ -81,6 +92,7 @@ size_t Framer::count_terminators(std::string_view text) {
 }
 
 size_t Framer::lines_before(const char* place) const {
+  if (layout_->escaped) return 0;
   return std::count(block_.data() + batch_start_, place, terminator_);
 }
 

@@ -28,6 +28,7 @@ class Framer {
   [[nodiscard]] size_t lines_before(const char* place) const;
 
  private:
+  void unescape(std::span<std::string_view> records, size_t bytes);
   size_t find_ends(std::string_view text);
   [[nodiscard]] size_t records_that_fit_scratch(size_t count) const;
   size_t count_terminators(std::string_view text);
@@ -37,6 +38,7 @@ class Framer {
   const size_t scratch_bytes_;
   Padded<uint32_t> ends_;
   Padded<std::string_view> records_;
+  Buffer unescaped_;
   const Layout* layout_ = nullptr;
   std::string_view block_;
   char terminator_ = '\n';

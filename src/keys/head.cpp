@@ -52,6 +52,10 @@ std::optional<Head::Row> Head::cut(size_t start, const Dialect& dialect, size_t 
            : CsvRows(dialect.separator, terminator_).find_ends(rest, &end, 1) != 0 ? end
                                                                                    : std::string_view::npos;
   } while (size == std::string_view::npos && read_more(limit));
+  if (start == text().size() && start > context_.record_limit && limit > context_.record_limit) {
+    fail("{} starts with more than {} of blank lines; remove them, or use -m {}", file_.name(),
+         size_text(context_.record_limit), size_text(4 * context_.memory));
+  }
   if (start == text().size()) return std::nullopt;
   Row row{.start = start, .end = text().size(), .next = text().size(), .dialect = dialect};
   if (size != std::string_view::npos) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <filesystem>
 
 #include "input/block_scan.h"
 #include "keys/align.h"
@@ -16,7 +17,7 @@ namespace {
 
 bool uses_separator(const NamedLayout& named) {
   const Layout& layout = named.layout;
-  return layout.empty || layout.is_table() ||
+  return layout.empty || layout.saved_set || layout.is_table() ||
          (layout.is_lines() && std::ranges::any_of(layout.fields, &Selector::position));
 }
 
@@ -63,6 +64,12 @@ Inputs::Inputs(const InputOptions& options, const Usage& usage, Context& context
   if (with_contents) state_->compared_columns = align_contents(catalog, rules, context);
 
   context.set_aside(state_->each.size() * (sizeof(FileSource) + 2 * sizeof(std::string)), "the list of inputs");
+  size_t longest_escaped = 0;
+  for (const CatalogFile& entry : catalog.files) {
+    if (entry.layout->escaped)
+      longest_escaped = std::max(longest_escaped, entry.file.saved_set()->longest_key + entry.file.block_bytes());
+  }
+  context.set_aside(context.threads * 2 * longest_escaped, "reading a saved set");
   set_aside_for_blocks(state_->all.input_files(), context);
   set_aside_for_keys(catalog, rules, with_contents, context);
 }
@@ -73,10 +80,14 @@ size_t Inputs::size() const { return state_->each.size(); }
 Source& Inputs::operator[](size_t input) { return state_->each[input]; }
 Source& Inputs::all() { return state_->all; }
 
-void Inputs::make_rereadable() {
-  for (CatalogFile& entry : state_->catalog.files) entry.file.make_rereadable();
-  state_->all.pipes_copied = true;
-  for (FileSource& source : state_->each) source.pipes_copied = true;
+void Inputs::make_rereadable(bool only_if_small) {
+  for (CatalogFile& entry : state_->catalog.files) entry.file.make_rereadable(only_if_small);
+}
+
+bool Inputs::is_saved_set(size_t input) const {
+  const std::span<CatalogFile> files = state_->each[input].files;
+  return files.size() == 1 && files[0].file.saved_set() != nullptr && !files[0].file.is_compressed() &&
+         std::filesystem::is_regular_file(state_->rules.options.paths[input]);
 }
 
 bool Inputs::key_is_part() const {
@@ -89,7 +100,8 @@ bool Inputs::key_is_part() const {
 
 bool Inputs::keys_are_decoded() const {
   return state_->any_that_prints([](const Layout& layout) {
-    return layout.dialect.quoting || (layout.format == Format::jsonl && layout.key == Layout::Key::fields);
+    return layout.dialect.quoting || layout.escaped ||
+           (layout.format == Format::jsonl && layout.key == Layout::Key::fields);
   });
 }
 

@@ -38,9 +38,11 @@ class Inputs {
   [[nodiscard]] Source& operator[](size_t input);
   /// Every input, one after another.
   [[nodiscard]] Source& all();
-  /// Copies pipes aside, so that no source is `Reread::never`.
-  void make_rereadable();
+  /// Copies pipes aside, so that no source is `Reread::never`; or only those that need no temp file.
+  void make_rereadable(bool only_if_small = false);
 
+  /// Whether the input is one saved set, in a regular file.
+  [[nodiscard]] bool is_saved_set(size_t input) const;
   /// Whether the key of the records that print is only a part of them.
   [[nodiscard]] bool key_is_part() const;
   /// Whether keys are decoded from CSV or JSON, and so may hold LF or CR.

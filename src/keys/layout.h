@@ -49,6 +49,9 @@ struct Layout {
   bool filtered = true;  ///< `Rules::conditions` and `Rules::greps` apply.
   bool empty = false;    ///< The file has no records, so nothing else is known of it.
 
+  bool saved_set = false;  ///< Its lines are keys already.
+  bool escaped = false;    ///< See `set_as_text`.
+
   std::vector<std::string> columns;  ///< A table's header, if it has one.
   size_t width = 0;                  ///< Cells in a table's header or first row.
 

@@ -41,6 +41,7 @@ void RecordParser::use(const Layout& layout) {
 bool RecordParser::read(std::string_view record) {
   if (layout_->format == Format::jsonl) return read_json(record);
   if (!layout_->is_table()) return read_line(record);
+  if (layout_->width > 1 && record.starts_with(' ') && trimmed(record).empty()) return false;
   if (!layout_->has_header()) return read_headless_row(record);
   // Joined files may have a byte-order mark before each header.
   if (record.starts_with(kByteOrderMark) && !rules_.options.raw && !read_row(record.substr(kByteOrderMark.size()))) {

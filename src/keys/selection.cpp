@@ -16,7 +16,11 @@ void check_found(const Selector& selector, const Layout& layout, const std::stri
   const std::string name = in_quotes(selector.name);
   if (selector.name == "0") fail("there is no field 0: fields count from 1, or from -1 at the end");
   if (selector.name.empty()) fail("a list of fields has an empty entry; write it as in -k 1,3");
-  if (layout.has_header()) fail("{} has no column {}; its columns are {}", file_name, name, listed(layout.columns));
+  if (layout.has_header()) {
+    const bool looks_quoted = !layout.dialect.quoting && layout.columns[0].starts_with('"');
+    fail("{} has no column {}; its columns are {}{}", file_name, name, listed(layout.columns),
+         looks_quoted ? ". TSV has no quoting, so add --format csv" : "");
+  }
   if (layout.is_table()) fail("with --no-header, {} has no column called {}; give its number", file_name, name);
   if (layout.format == Format::lines) {
     fail(

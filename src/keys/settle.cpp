@@ -116,7 +116,7 @@ class Settler {
     layout_.key = Layout::Key::list;
     const std::string_view line = head_.text(first);
     result_.first_line = in_quotes(line);
-    if (layout_.is_table() || rules_.format_of(input_) == Format::lines) return;
+    if ((layout_.dialect.quoting && line.starts_with('"')) || rules_.format_of(input_) == Format::lines) return;
     const auto is_separator = [&](char byte) {
       return kCsvSeparators.find(byte) != std::string_view::npos && !(byte == '\t' && selection_.has_several_parts());
     };
@@ -221,6 +221,13 @@ bool follows_neighbours(const InputFile& file, size_t input, const Rules& rules)
 
 Settled settle(InputFile& file, size_t input, const std::optional<Neighbour>& neighbour, const Rules& rules,
                const Context& context) {
+  if (const SetHeader* set = file.saved_set()) {
+    set->must_match(rules.options.fold_case, rules.options.trim, file.name());
+    Settled settled{.layout = {.saved_set = true, .escaped = set->may_hold_line_ends}};
+    if (!rules.key_of(input).empty()) settled.layout.key = Layout::Key::list;
+    Selection(rules, input).apply(settled.layout, file.name());
+    return settled;
+  }
   return Settler(file, input, rules, context).settle(neighbour);
 }
 

@@ -154,14 +154,17 @@ class Zstd final : public Compressor {
   Buffer packed_{kPackedBytes};
 };
 
+bool has_suffix(const fs::path& path, const char* suffix) { return strcasecmp(path.extension().c_str(), suffix) == 0; }
+
 std::unique_ptr<Compressor> compressor_for(const std::string& path, Context& context) {
-  const fs::path suffix = fs::path(path).extension();
-  if (strcasecmp(suffix.c_str(), ".gz") == 0) return std::make_unique<Gzip>(context);
-  if (strcasecmp(suffix.c_str(), ".zst") == 0) return std::make_unique<Zstd>(context);
+  if (has_suffix(path, ".gz")) return std::make_unique<Gzip>(context);
+  if (has_suffix(path, ".zst")) return std::make_unique<Zstd>(context);
   return nullptr;
 }
 
 }  // namespace
+
+bool is_compressed_output(const std::string& path) { return has_suffix(path, ".gz") || has_suffix(path, ".zst"); }
 
 fs::path follow_links(const std::string& path) {
   constexpr int kMostLinks = 40;

@@ -35,6 +35,9 @@ class Staging {
 /// which stands for an open file and not for a name.
 std::filesystem::path follow_links(const std::string& path);
 
+/// Whether its suffix asks for compression.
+bool is_compressed_output(const std::string& path);
+
 /// Where a job's bytes go: `options.path`, compressed if its suffix says so, or else `options.descriptor`.
 /// A regular file appears only at `commit`; until then no way of ending leaves anything behind. Not thread-safe.
 class OutputFile {

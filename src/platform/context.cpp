@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sched.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -63,6 +64,13 @@ std::string choose_temp_dir(const std::string& asked) {
   return variable != nullptr && *variable != 0 ? variable : "/var/tmp";
 }
 
+uint64_t usable_space(const std::string& directory) {
+  struct statvfs space{};
+  // A directory that cannot be used is reported only if a file is needed there.
+  if (statvfs(directory.c_str(), &space) != 0 || space.f_blocks == 0) return INT64_MAX;
+  return space.f_bavail * space.f_frsize / 10 * 9;
+}
+
 }  // namespace
 
 Context::Context(const Job& job)
@@ -71,8 +79,9 @@ Context::Context(const Job& job)
       threads(choose_threads(job.resources.threads, memory)),
       record_limit(std::min<uint64_t>(memory / 8, 1024 * kMiB)),
       temp_dir(choose_temp_dir(job.resources.temp_dir)),
-      max_temp(job.resources.max_temp),
       spare_(memory - kProcessBytes - threads * kThreadBytes),
+      temp_limit_(job.resources.max_temp ? *job.resources.max_temp : usable_space(temp_dir)),
+      temp_limit_given_(job.resources.max_temp.has_value()),
       on_note_(job.on_note),
       progress_(job.progress != nullptr ? *job.progress : unwatched_) {}
 
@@ -86,6 +95,19 @@ void Context::set_aside(uint64_t bytes, std::string_view purpose) {
          size_text(memory), size_text(enough));
   }
   spare_ -= bytes;
+}
+
+uint64_t Context::take_temp(uint64_t bytes) {
+  uint64_t left = temp_left_;
+  while (!temp_left_.compare_exchange_weak(left, left - std::min(bytes, left))) {
+  }
+  if (left == 0) fail_temp_full();
+  return std::min(bytes, left);
+}
+
+void Context::fail_temp_full() const {
+  fail("this job needs more than {} of temp space in {}; {}, give -T another directory, or raise --memory",
+       size_text(temp_limit_), temp_dir, temp_limit_given_ ? "raise --max-temp" : "free some");
 }
 
 void Context::note(std::string_view message) const {

@@ -3,7 +3,6 @@
 #include <atomic>
 #include <cstdint>
 #include <functional>
-#include <optional>
 #include <string>
 #include <string_view>
 
@@ -23,7 +22,6 @@ class Context {
   /// The longest record, and the longest key made from one: an eighth of the memory, and at most 1 GiB.
   const size_t record_limit;
   const std::string temp_dir;
-  const std::optional<uint64_t> max_temp;
   /// Bytes written to temp files so far.
   std::atomic<uint64_t> temp_written = 0;
 
@@ -31,6 +29,12 @@ class Context {
   /// shares out what is left. If too little would be, throws an Error that names `purpose` and the limit that would do.
   void set_aside(uint64_t bytes, std::string_view purpose);
   [[nodiscard]] uint64_t spare_memory() const { return spare_; }
+
+  /// Takes up to `bytes` of the temp space allowed, for the rest of the job, and returns how much. Throws if none is
+  /// left.
+  uint64_t take_temp(uint64_t bytes);
+  [[nodiscard]] uint64_t temp_left() const { return temp_left_; }
+  [[noreturn]] void fail_temp_full() const;
 
   void note(std::string_view message) const;
   /// `phase` is a literal. `total` is in bytes, or 0 when unknown.
@@ -40,6 +44,9 @@ class Context {
 
  private:
   uint64_t spare_;
+  const uint64_t temp_limit_;
+  const bool temp_limit_given_;
+  std::atomic<uint64_t> temp_left_ = temp_limit_;
   std::function<void(std::string_view)> on_note_;
   Progress unwatched_;
   Progress& progress_;

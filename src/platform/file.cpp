@@ -36,16 +36,16 @@ File File::open(const std::string& path, int flags, mode_t mode, std::string nam
   return {descriptor, std::move(name), true};
 }
 
-File File::temporary(const std::string& directory) {
-  std::string name = "a temp file in " + directory;
+File File::temporary(const std::string& directory, std::string name) {
+  const std::string description = "a temp file in " + directory;
   int descriptor = ::open(directory.c_str(), O_TMPFILE | O_RDWR | O_EXCL | O_CLOEXEC, 0600);
   if (descriptor < 0 && errno == EOPNOTSUPP) {  // NFS and some FUSE file systems
     std::string path = directory + "/.bigset-XXXXXX";
     descriptor = mkostemp(path.data(), O_CLOEXEC);
     if (descriptor >= 0) unlink(path.c_str());
   }
-  if (descriptor < 0) fail_errno("create", name);
-  return {descriptor, std::move(name), true};
+  if (descriptor < 0) fail_errno("create", description);
+  return {descriptor, name.empty() ? description : std::move(name), true};
 }
 
 File File::borrow(int descriptor, std::string name) { return {descriptor, std::move(name), false}; }

@@ -45,6 +45,9 @@ struct Tuning {
   size_t top_table_bytes = 4 * kMiB;
   /// These stay in L2 beside a block. 0: never read twice.
   size_t top_counters = 128 * 1024;
+
+  /// A smaller saved set is read whole sooner than keys are sorted to be looked up in it.
+  uint64_t look_up_set_bytes = 256 * kKiB;
 };
 
 }  // namespace bigset

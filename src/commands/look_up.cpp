@@ -1,0 +1,39 @@
+#include "commands/look_up.h"
+
+#include <fcntl.h>
+
+#include "commands/sorted_keys.h"
+#include "engine/tally.h"
+#include "sets/set_cursor.h"
+
+namespace bigset {
+
+std::deque<KeyList> narrow_saved_sets(Filter& filter, const InputOptions& options, Run& run) {
+  std::deque<KeyList> lists;
+  size_t read_memory = 0;
+  for (size_t other = 0; other < filter.others.size(); ++other) {
+    const std::optional<uint64_t> set_bytes = filter.others[other]->size();
+    if (!run.inputs.is_saved_set(other + 1) || set_bytes < run.context.tuning.look_up_set_bytes) continue;
+    // A set that would spill anyway is worth a copy of a long pipe, to learn its size.
+    run.inputs.make_rereadable(set_bytes < run.memory / 16);
+    // Sorting a key of the subject costs as much as streaming several of the set.
+    if (filter.subject->size().value_or(UINT64_MAX) > set_bytes) continue;
+
+    SortedKeys keys(options, run.engine, run.memory);
+    Plan plan = keys.plan(*filter.subject);
+    plan.reads_again = true;
+    tally(plan, run.engine, keys.tally_memory());
+    const File file = File::open(options.paths[other + 1], O_RDONLY);
+    SetCursor set(file, run.context);
+    KeyList& found = lists.emplace_back(run.engine);
+    keys.merge(SetCursor::memory(SetCursor::read_header(file).longest_key), [&](const StoredRow& row) {
+      if (set.seek(row.key)) found.add(0, row.key);
+    });
+    read_memory = std::max(read_memory, found.finish());
+    filter.others[other] = &found;
+  }
+  run.memory -= std::min(read_memory, run.memory / 2);
+  return lists;
+}
+
+}  // namespace bigset

@@ -1,0 +1,28 @@
+#include "commands/run.h"
+#include "commands/sorted_keys.h"
+#include "engine/tally.h"
+#include "platform/fail.h"
+#include "sets/set_writer.h"
+
+namespace bigset {
+
+Report save(const Job& job) {
+  if (job.output.path.empty()) fail("save needs a name for the set: add -o SET.bset");
+  check_set_path(job.output.path);
+  Reading run(job, {});
+  OutputFile file(job.output, run.context);
+  Engine engine(run.context, true);
+  SortedKeys keys(job.input, engine, engine.memory);
+  tally(keys.plan(run.inputs.all()), engine, keys.tally_memory());
+  run.inputs.conclude();
+
+  SetWriter writer(file, keys.header(), run.context.threads > 1);
+  keys.merge(SetWriter::memory(keys.header().longest_key), [&](const StoredRow& row) { writer.add(row.key); });
+  const uint64_t written = writer.finish();
+  file.commit();
+  Report report = run.report();
+  report.written = written;
+  return report;
+}
+
+}  // namespace bigset

@@ -1,0 +1,54 @@
+#include "commands/seen.h"
+
+#include <filesystem>
+
+#include "commands/run.h"
+#include "commands/sorted_keys.h"
+#include "engine/tally.h"
+#include "platform/fail.h"
+#include "sets/seen_set.h"
+
+namespace bigset {
+namespace {
+
+void refuse_to_replace(const std::string& path) {
+  std::error_code absent;
+  if (!path.empty() && std::filesystem::is_regular_file(path, absent)) {
+    fail("{} exists, and with --seen it would lose the keys printed before; give -o a new name", path);
+  }
+}
+
+}  // namespace
+
+Report print_unseen_keys(const Job& job, const std::string& set_name) {
+  refuse_to_replace(job.output.path);
+  Run run(job, {.prints_records = !job.output.keys});
+  const auto open = set_name.find("://") != std::string::npos ? open_seen_redis : open_seen_file;
+  const std::unique_ptr<SeenSet> set = open(set_name, {job.input.fold_case, job.input.trim}, run.context);
+  refuse_to_replace(job.output.path);
+
+  SortedKeys keys(job.input, run.engine, run.memory);
+  Plan plan = keys.plan(run.inputs.all(), [&](std::string_view key) { return set->rank(key); });
+  plan.steps = {{&run.inputs.all(), {Action::add}, true, run.prints_keyless()}};
+  plan.payload = {true, Payload::Position::first};
+  plan.sink = &run.results;
+  RowFileWriter new_keys(StreamWriter(run.engine.store, run.context.tuning.spill_buffer_bytes, 0));
+  plan.print_positions = [&](const std::function<void(uint64_t)>& print) {
+    const SeenSet::TakeRow take_new = [&](const StoredRow& row) {
+      print(row.order);
+      new_keys.add({.rank = row.rank, .key = row.key});
+    };
+    keys.merge(set->lock(keys.header()), [&](const StoredRow& row) { set->look_up(row, take_new); });
+    set->finish_looking_up(take_new);
+  };
+  tally(plan, run.engine, keys.tally_memory());
+
+  run.print_rest();
+  set->add(new_keys.finish(), [&] {
+    refuse_to_replace(job.output.path);
+    run.printer.commit();
+  });
+  return run.final_report();
+}
+
+}  // namespace bigset

@@ -1,0 +1,41 @@
+#include "commands/sorted_keys.h"
+
+#include "platform/fail.h"
+
+namespace bigset {
+
+SortedKeys::SortedKeys(const InputOptions& options, Engine& engine, size_t memory)
+    : context_(engine.context),
+      memory_(memory),
+      header_{options.fold_case, options.trim},
+      sorter_(context_, engine.store, sort_memory()) {}
+
+Plan SortedKeys::plan(Source& source, std::function<uint64_t(std::string_view)> rank) {
+  Plan plan{.steps = {{&source, {Action::first}}}};
+  plan.take_keys = [this, rank = std::move(rank)](unsigned worker, std::span<const KeyTally> tallies) {
+    PackedKey::Scratch scratch;
+    for (const KeyTally& tally : tallies) {
+      const std::string_view key = tally.key.text(scratch);
+      if (tally.key.kind != KeyKind::word && !hold_line_ends_ && key.find('\n') != std::string_view::npos)
+        hold_line_ends_ = true;
+      sorter_.add(worker, {.rank = rank ? rank(key) : 0, .key = key, .order = tally.position});
+    }
+  };
+  return plan;
+}
+
+SetHeader SortedKeys::header() const {
+  // Rounded up, so that the same keys give the same file however they were stored on the way.
+  return {header_.fold_case, header_.trim, hold_line_ends_, std::bit_ceil(std::max<size_t>(sorter_.longest(), kKiB))};
+}
+
+void SortedKeys::merge(size_t taker_memory, const std::function<void(const StoredRow&)>& take) {
+  const size_t needed = taker_memory + 2 * sorter_.longest() + kMiB;
+  if (needed > memory_) {
+    fail("a set with keys this long does not fit in --memory {}; use -m {}", size_text(context_.memory),
+         size_text(context_.memory + 4 * (needed - memory_)));
+  }
+  sorter_.merge(memory_ - taker_memory, take);
+}
+
+}  // namespace bigset

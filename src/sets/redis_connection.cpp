@@ -1,0 +1,95 @@
+#include "sets/redis_connection.h"
+
+#include <pthread.h>
+
+#include <csignal>
+
+#include "platform/fail.h"
+
+namespace bigset {
+namespace {
+
+// hiredis writes with write(2), so a closed connection would otherwise kill the process without a word.
+class SigpipeBlock {
+ public:
+  SigpipeBlock() {
+    sigemptyset(&sigpipe_);
+    sigaddset(&sigpipe_, SIGPIPE);
+    pthread_sigmask(SIG_BLOCK, &sigpipe_, &before_);
+  }
+  SigpipeBlock(const SigpipeBlock&) = delete;
+  ~SigpipeBlock() {
+    const timespec no_wait{};
+    sigtimedwait(&sigpipe_, nullptr, &no_wait);
+    pthread_sigmask(SIG_SETMASK, &before_, nullptr);
+  }
+
+ private:
+  sigset_t sigpipe_{};
+  sigset_t before_{};
+};
+
+std::string_view advice_for(std::string_view error) {
+  if (error.starts_with("NOAUTH")) return "; put the password in REDISCLI_AUTH";
+  if (error.starts_with("OOM")) return "; the server is full, so raise its maxmemory";
+  if (error.starts_with("MOVED") || error.starts_with("ASK")) return "; Redis Cluster is not supported";
+  return "";
+}
+
+}  // namespace
+
+RedisConnection::RedisConnection(const RedisUrl& url) : name_(fmt::format("Redis at {}:{}", url.host, url.port)) {
+  constexpr timeval kConnectTimeout{10, 0};
+  constexpr timeval kReplyTimeout{60, 0};
+  context_.reset(redisConnectWithTimeout(url.host.c_str(), url.port, kConnectTimeout));
+  if (!context_) throw std::bad_alloc();
+  if (context_->err != 0 || redisSetTimeout(context_.get(), kReplyTimeout) != REDIS_OK) {
+    fail("cannot connect to {}: {}", name_, context_->errstr);
+  }
+  if (!url.password.empty() || !url.user.empty()) {
+    // A server that does not know AUTH quotes its arguments in the error, so only the error's code is shown.
+    const Reply reply =
+        try_run(url.user.empty() ? Command{"AUTH", url.password} : Command{"AUTH", url.user, url.password});
+    if (reply->type == REDIS_REPLY_ERROR) {
+      const std::string_view code = text_of(*reply).substr(0, text_of(*reply).find(' '));
+      fail("{} refused the user name or password ({})", name_, code);
+    }
+  }
+  if (url.database != 0) run({"SELECT", std::to_string(url.database)});
+}
+
+std::vector<RedisConnection::Reply> RedisConnection::exchange(std::span<const Command> commands) {
+  const std::lock_guard lock(mutex_);
+  const SigpipeBlock no_sigpipe;
+  std::vector<const char*> starts;
+  std::vector<size_t> sizes;
+  for (const Command& command : commands) {
+    starts.clear();
+    sizes.clear();
+    for (const std::string_view word : command) {
+      starts.push_back(word.data());
+      sizes.push_back(word.size());
+    }
+    redisAppendCommandArgv(context_.get(), static_cast<int>(command.size()), starts.data(), sizes.data());
+  }
+  std::vector<Reply> replies;
+  while (replies.size() < commands.size()) {
+    void* reply = nullptr;
+    if (context_->err != 0 || redisGetReply(context_.get(), &reply) != REDIS_OK) {
+      fail("lost the connection to {}: {}; run the same input again", name_, context_->errstr);
+    }
+    replies.emplace_back(static_cast<redisReply*>(reply));
+  }
+  return replies;
+}
+
+std::vector<RedisConnection::Reply> RedisConnection::run_all(std::span<const Command> commands) {
+  std::vector<Reply> replies = exchange(commands);
+  for (const Reply& reply : replies) {
+    if (reply->type == REDIS_REPLY_ERROR)
+      fail("{} answered: {}{}", name_, text_of(*reply), advice_for(text_of(*reply)));
+  }
+  return replies;
+}
+
+}  // namespace bigset

@@ -1,0 +1,110 @@
+// `--seen` with a saved set.
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <optional>
+
+#include "platform/fail.h"
+#include "sets/seen_set.h"
+#include "sets/set_cursor.h"
+#include "sets/set_writer.h"
+
+namespace bigset {
+namespace {
+
+void lock_file(const File& file, Context& context) {
+  // Polled, so that the wait can be cancelled.
+  constexpr std::chrono::milliseconds kPause(5);
+  while (flock(file.descriptor(), LOCK_EX | LOCK_NB) != 0) {
+    if (errno != EWOULDBLOCK && errno != EINTR) fail_errno("lock", file.name());
+    context.advance(0);
+    std::this_thread::sleep_for(kPause);
+  }
+}
+
+class SeenFile : public SeenSet {
+ public:
+  SeenFile(std::string path, const SetHeader& keys, Context& context)
+      : path_(std::move(path)), header_(keys), context_(context) {
+    check_set_path(path_);
+    create_if_absent();
+    open();
+  }
+
+  [[nodiscard]] uint64_t rank(std::string_view /*key*/) const override { return 0; }
+
+  size_t lock(const SetHeader& keys) override {
+    context_.begin_phase("waiting for the set", 0);
+    // The run that held the lock may have replaced the file.
+    for (;; open()) {
+      lock_file(file_, context_);
+      struct stat named{};
+      const struct stat held = file_.status();
+      if (stat(path_.c_str(), &named) == 0 && named.st_ino == held.st_ino && named.st_dev == held.st_dev) break;
+    }
+    header_.longest_key = std::max(header_.longest_key, keys.longest_key);
+    header_.may_hold_line_ends |= keys.may_hold_line_ends;
+    cursor_.emplace(file_, context_);
+    return SetCursor::memory(header_.longest_key) + SetWriter::memory(header_.longest_key);
+  }
+
+  void look_up(const StoredRow& row, const TakeRow& take_new) override {
+    if (!cursor_->seek(row.key)) take_new(row);
+  }
+  void finish_looking_up(const TakeRow& /*take_new*/) override { cursor_.reset(); }
+
+  void add(RowFile keys, const std::function<void()>& commit_output) override {
+    if (keys.stream.size() == 0) {
+      commit_output();
+      return;
+    }
+    context_.begin_phase("saving", file_.status().st_size);
+    OutputFile replacement({path_}, context_);
+    SetWriter writer(replacement, header_, context_.threads > 1);
+    SetCursor old(file_, context_);
+    RowFileReader added(std::move(keys), context_.tuning.spill_buffer_bytes);
+    for (StoredRow row; added.next(row); writer.add(row.key)) {
+      for (; !old.at_end() && old.key() < row.key; old.next()) writer.add(old.key());
+    }
+    for (; !old.at_end(); old.next()) writer.add(old.key());
+    writer.finish();
+    commit_output();
+    replacement.commit();
+  }
+
+ private:
+  void create_if_absent() const {
+    if (access(path_.c_str(), F_OK) == 0) return;
+    // There is no file to lock yet, and two runs must not both make one.
+    const File directory = File::open(follow_links(path_).parent_path(), O_RDONLY | O_DIRECTORY);
+    lock_file(directory, context_);
+    if (access(path_.c_str(), F_OK) == 0) return;
+    OutputFile file({path_}, context_);
+    SetWriter(file, header_, false).finish();
+    file.commit();
+  }
+
+  void open() {
+    // NFS locks only files that are open for writing.
+    file_ = File::open(path_, O_RDWR);
+    const SetHeader stored = SetCursor::read_header(file_);
+    stored.must_match(header_.fold_case, header_.trim, path_);
+    header_.may_hold_line_ends |= stored.may_hold_line_ends;
+    header_.longest_key = stored.longest_key;
+  }
+
+  std::string path_;
+  SetHeader header_;
+  Context& context_;
+  File file_;
+  std::optional<SetCursor> cursor_;
+};
+
+}  // namespace
+
+std::unique_ptr<SeenSet> open_seen_file(const std::string& path, const SetHeader& keys, Context& context) {
+  return std::make_unique<SeenFile>(path, keys, context);
+}
+
+}  // namespace bigset
