@@ -81,6 +81,7 @@ struct Progress {
   std::atomic<bool> cancel = false;
 };
 
+struct InputOpener;
 struct Tuning;
 
 struct Job {
@@ -89,7 +90,8 @@ struct Job {
   Resources resources;
   std::function<void(std::string_view)> on_note;  ///< Things the user should know that are not errors.
   Progress* progress = nullptr;
-  const Tuning* tuning = nullptr;  ///< For bigset's own tests.
+  const Tuning* tuning = nullptr;       ///< For bigset's own tests.
+  const InputOpener* opener = nullptr;  ///< For bigset's own cluster workers.
 };
 
 }  // namespace bigset

@@ -16,7 +16,7 @@ class Counting : public Run {
   /// `add(worker, key, tally)` gets each key.
   template <class Add>
   Plan plan(Payload::Position position, Add add) {
-    Plan plan{.steps = {{&inputs.all(), {Action::add}}}, .payload = {true, position, sums_}};
+    Plan plan{.steps = {{&inputs.all(), {Action::add}}}, .payload = {true, position, sums_ || inputs.total_weight()}};
     plan.take_keys = [this, add](unsigned worker, std::span<const KeyTally> tallies) {
       PackedKey::Scratch scratch;
       double sum = 0;
@@ -31,7 +31,8 @@ class Counting : public Run {
 
   Report finish_with_shares() {
     const Report so_far = report();
-    return finish(sums_ ? sum_.load() : static_cast<double>(so_far.records - so_far.keyless));
+    const double total = sums_ ? sum_.load() : static_cast<double>(so_far.records - so_far.keyless);
+    return finish(inputs.total_weight().value_or(total));
   }
 
  private:

@@ -21,7 +21,10 @@ void refuse_option(bool given, std::string_view option, std::string_view command
   if (given) fail("{} does not apply to {}", option, command);
 }
 
-Reading::Reading(const Job& job, const Usage& usage) : context(job), inputs(job.input, usage, context) {}
+Reading::Reading(const Job& job, const Usage& usage)
+    : context(job),
+      opened(job.opener != nullptr ? job.opener->open(job.input, usage, context)
+                                   : std::make_unique<Inputs>(job.input, usage, context)) {}
 
 Report report_since(std::chrono::steady_clock::time_point start, const Context& context) {
   return {.temp_bytes = context.temp_written,

@@ -23,7 +23,8 @@ class Reading {
 
   const std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
   Context context;
-  Inputs inputs;
+  const std::unique_ptr<Inputs> opened;
+  Inputs& inputs = *opened;
 };
 
 /// What a job has used.

@@ -62,6 +62,11 @@ class InputFile {
   /// With `prompt`, a slow pipe gives the whole lines that it has so far, at least one.
   [[nodiscard]] std::string head(size_t bytes);
   void set_framing(Framing framing);
+  /// Leaves a plain file with only the records between these offsets, each of which a record starts at.
+  void narrow_to(uint64_t start, uint64_t end) {
+    skip_bytes_ = start - mark_bytes_;
+    raw_.end_at(end);
+  }
   /// Copies a pipe aside, so that it can be scanned more than once. A small one stays in memory.
   void make_rereadable(bool only_if_small = false) { raw_.make_rereadable(only_if_small); }
 

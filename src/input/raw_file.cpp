@@ -45,10 +45,11 @@ class FileStream : public ByteStream {
  public:
   /// Without `cancelled` it peeks.
   FileStream(const RawFile& raw, const std::atomic<bool>* cancelled)
-      : reader_(raw), context_(raw.context()), cancelled_(cancelled) {}
+      : name_(raw.name()), reader_(raw), context_(raw.context()), cancelled_(cancelled) {}
 
   std::optional<size_t> read(std::span<char> into, Deadline /*deadline*/) override {
     if (cancelled_ != nullptr && *cancelled_) fail("cancelled");
+    if (cancelled_ == nullptr && context_.before_peek) context_.before_peek(name_, offset_ + into.size());
     const size_t got = reader_.read_at(into, offset_);
     offset_ += got;
     context_.advance(cancelled_ != nullptr ? got : 0);
@@ -56,6 +57,7 @@ class FileStream : public ByteStream {
   }
 
  private:
+  const std::string& name_;
   RawFile::Reader reader_;
   Context& context_;
   const std::atomic<bool>* cancelled_;
@@ -120,6 +122,12 @@ RawFile::~RawFile() = default;
 
 std::optional<uint64_t> RawFile::size() const {
   return held_ && !held_->rereadable ? std::nullopt : std::optional(size_);
+}
+
+void RawFile::end_at(uint64_t size) {
+  size_ = size;
+  const File file = File::open(name_, O_RDONLY);
+  fingerprint_ = fingerprint(file, file.status());
 }
 
 uint64_t RawFile::origin() const { return held_ ? held_->origin : 0; }

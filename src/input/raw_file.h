@@ -25,6 +25,8 @@ class RawFile {
   [[nodiscard]] Context& context() const { return *context_; }
   /// None for a pipe.
   [[nodiscard]] std::optional<uint64_t> size() const;
+  /// Takes a file that has a name to be no longer than this.
+  void end_at(uint64_t size);
   void make_rereadable(bool only_if_small);
 
   /// For looking at the start before a scan: reports no progress, and takes nothing from a pipe.

@@ -79,6 +79,7 @@ Inputs::~Inputs() = default;
 size_t Inputs::size() const { return state_->each.size(); }
 Source& Inputs::operator[](size_t input) { return state_->each[input]; }
 Source& Inputs::all() { return state_->all; }
+FileSource& Inputs::files() { return state_->all; }
 
 void Inputs::make_rereadable(bool only_if_small) {
   for (CatalogFile& entry : state_->catalog.files) entry.file.make_rereadable(only_if_small);

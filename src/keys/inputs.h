@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -11,6 +12,8 @@
 #include "platform/context.h"
 
 namespace bigset {
+
+class FileSource;
 
 /// What a command asks of its inputs.
 struct Usage {
@@ -32,17 +35,20 @@ struct Usage {
 class Inputs {
  public:
   Inputs(const InputOptions& options, const Usage& usage, Context& context);
-  ~Inputs();
+  virtual ~Inputs();
 
   [[nodiscard]] size_t size() const;
-  [[nodiscard]] Source& operator[](size_t input);
+  [[nodiscard]] virtual Source& operator[](size_t input);
   /// Every input, one after another.
-  [[nodiscard]] Source& all();
+  [[nodiscard]] virtual Source& all();
+  [[nodiscard]] FileSource& files();
   /// Copies pipes aside, so that no source is `Reread::never`; or only those that need no temp file.
   void make_rereadable(bool only_if_small = false);
 
+  /// Set if the records were counted before, and carry their counts as weights: what the counts are shares of.
+  [[nodiscard]] virtual std::optional<double> total_weight() const { return std::nullopt; }
   /// Whether the input is one saved set, in a regular file.
-  [[nodiscard]] bool is_saved_set(size_t input) const;
+  [[nodiscard]] virtual bool is_saved_set(size_t input) const;
   /// Whether the key of the records that print is only a part of them.
   [[nodiscard]] bool key_is_part() const;
   /// Whether keys are decoded from CSV or JSON, and so may hold LF or CR.
@@ -57,14 +63,20 @@ class Inputs {
     uint64_t records = 0;  ///< Keyed and keyless.
     uint64_t keyless = 0;
   };
-  [[nodiscard]] Counts counts(size_t input) const;
+  [[nodiscard]] virtual Counts counts(size_t input) const;
 
   /// Once all have been read: notes keyless records, and throws if a key or field was found nowhere.
-  void conclude();
+  virtual void conclude();
 
  private:
   struct State;
   std::unique_ptr<State> state_;
+};
+
+/// Lets a cluster's worker run a command on inputs of its own.
+struct InputOpener {
+  using Function = std::function<std::unique_ptr<Inputs>(const InputOptions&, const Usage&, Context&)>;
+  Function open;
 };
 
 }  // namespace bigset

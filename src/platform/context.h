@@ -24,6 +24,8 @@ class Context {
   const std::string temp_dir;
   /// Bytes written to temp files so far.
   std::atomic<uint64_t> temp_written = 0;
+  /// If set, called before the first `bytes` of a file are looked at. A cluster's worker fetches them then.
+  std::function<void(const std::string& name, uint64_t bytes)> before_peek;
 
   /// Takes `bytes` out of `spare_memory()` for the rest of the job. Layers call this before the engine starts, which
   /// shares out what is left. If too little would be, throws an Error that names `purpose` and the limit that would do.
