@@ -44,7 +44,7 @@ std::span<const std::string_view> Framer::next_batch() {
   const std::string_view text = rest.substr(0, ends_[count - 1] + 1);
   at_ += text.size();
   const std::span<std::string_view> records(records_.data(), count);
-  make_views(text.data(), ends_.data(), count, records.data());
+  make_views(text.begin(), ends_.data(), count, records.data());
   if (layout_->escaped) unescape(records, text.size());
   if (!raw_ && !layout_->saved_set && terminator_ == '\n') {
     // Looking through the text is quicker than looking at each record's end, unless records are long.

@@ -1,5 +1,7 @@
 #include "keys/head.h"
 
+#include <malloc.h>
+
 #include <algorithm>
 
 #include "input/bad_record.h"
@@ -12,6 +14,7 @@ namespace bigset {
 namespace {
 
 constexpr size_t kFirstRead = 8 * kKiB;
+constexpr size_t kLongHead = 128 * kKiB;
 // Rows after the first are looked at only this far, whatever the memory, so that it cannot change the answer.
 constexpr size_t kLaterRowsLimit = 1 * kMiB;
 
@@ -26,24 +29,25 @@ bool any_cell(std::string_view row, const Dialect& dialect, Test test) {
 
 }  // namespace
 
-std::string_view Head::text() const {
-  return padded_.empty() ? "" : std::string_view(padded_).substr(kPadding, padded_.size() - 2 * kPadding);
-}
-
 size_t Head::lines_before(size_t offset) const { return std::ranges::count(text().substr(0, offset), terminator_); }
 
 bool Head::read_more(size_t limit) {
   if (text().size() < asked_ || asked_ >= limit) return false;
   asked_ = std::min(std::max(4 * asked_, kFirstRead), limit);
-  padded_ = std::string();
-  const std::string head = file_.head(asked_);
-  padded_.reserve(head.size() + 2 * kPadding);
-  padded_.append(kPadding, '\0').append(head).append(kPadding, '\0');
+  text_ = Buffer();
+  {
+    const std::string head = file_.head(asked_);
+    text_ = Buffer(head.size());
+    head.copy(text_.data(), head.size());
+  }
+  // The heap would keep what a long head took, for the rest of the job.
+  if (text_.size() > kLongHead) malloc_trim(0);
   return true;
 }
 
 // A row that does not end within `limit` is cut there; the scan will refuse it if it is too long.
 std::optional<Head::Row> Head::cut(size_t start, const Dialect& dialect, size_t limit) {
+  if (asked_ == 0) read_more(limit);
   size_t size = 0;
   do {
     const std::string_view rest = text().substr(start);

@@ -8,6 +8,7 @@
 
 #include "input/input_file.h"
 #include "keys/layout.h"
+#include "platform/buffer.h"
 
 namespace bigset {
 
@@ -50,7 +51,7 @@ class Head {
   [[nodiscard]] std::vector<std::string> cells(const Row& row) const;
 
  private:
-  [[nodiscard]] std::string_view text() const;
+  [[nodiscard]] std::string_view text() const { return {text_.data(), text_.size()}; }
   bool read_more(size_t limit);
   std::optional<Row> cut(size_t start, const Dialect& dialect, size_t limit);
   std::optional<Row> widest_cut(size_t start, std::span<const Dialect> dialects, size_t limit);
@@ -60,7 +61,7 @@ class Head {
   InputFile& file_;
   const bool raw_;
   const Context& context_;
-  std::string padded_;
+  Buffer text_;
   size_t asked_ = 0;
   char terminator_ = file_.terminator();
   size_t preamble_bytes_ = 0;

@@ -18,6 +18,7 @@ static_assert(kPadding >= simdjson::SIMDJSON_PADDING);
 
 constexpr size_t kBytesPerToken = 4;
 constexpr size_t kMemoryShare = 32;
+constexpr size_t kDeepestCheck = 100;  // The walk recurses, so deeper values need only balanced brackets.
 constexpr size_t kUsualRecord = 8 * kKiB;
 constexpr size_t kLongestEscape = std::string_view("\\u0041").size();
 
@@ -134,10 +135,8 @@ class JsonFields::State {
       if (result.error() != simdjson::SUCCESS) return false;
       json::field& member = result.value_unsafe();
       const std::string_view name = name_of(member);
-      for (const JsonNode& child : node.children) {
-        if (child.name != name) continue;
-        if (!visit(member.value(), child)) return false;
-        break;
+      if (!visit(member.value(), child_where(node, [&](const JsonNode& child) { return child.name == name; }))) {
+        return false;
       }
     }
     return true;
@@ -147,10 +146,17 @@ class JsonFields::State {
     size_t index = 0;
     for (auto result : array) {
       if (result.error() != simdjson::SUCCESS) return false;
-      const auto child = std::ranges::find(node.children, index++, &JsonNode::index);
-      if (child != node.children.end() && !visit(result.value_unsafe(), *child)) return false;
+      const auto is_this = [&](const JsonNode& child) { return child.index == index; };
+      if (!visit(result.value_unsafe(), child_where(node, is_this))) return false;
+      ++index;
     }
     return true;
+  }
+
+  template <class Test>
+  [[nodiscard]] const JsonNode& child_where(const JsonNode& node, Test test) const {
+    const auto found = std::ranges::find_if(node.children, test);
+    return found != node.children.end() ? *found : unwanted_;
   }
 
   std::string_view name_of(json::field& member) {
@@ -163,19 +169,32 @@ class JsonFields::State {
     return end != nullptr ? std::string_view(name_.data(), end) : name;
   }
 
-  bool visit(json::value& value, const JsonNode& node) {
+  // Unwanted values are walked too, since the parser checks only what it is asked for.
+  [[gnu::always_inline]] bool visit(json::value& value, const JsonNode& node) {
     const std::string_view token = value.raw_json_token();
     if (token.empty()) return false;
+    if (token.front() == '"') {
+      // The parser would take this string for a name, and skip a value as well.
+      if (*(token.data() + token.size()) == ':') return false;
+      if (&node == &unwanted_) return true;
+    }
+    return visit_token(value, token, node);
+  }
+
+  bool visit_token(json::value& value, std::string_view token, const JsonNode& node) {
     Field field;
     if (token.front() == '{' || token.front() == '[') {
+      if (depth_ >= kDeepestCheck && &node == &unwanted_) return true;
       json::object object;
       json::array array;
+      ++depth_;
       const bool walked = token.front() == '['
                               ? value.get_array().get(array) == simdjson::SUCCESS && walk(array, node)
                               : value.get_object().get(object) == simdjson::SUCCESS && walk(object, node);
+      --depth_;
       const char* next = nullptr;
       if (!walked || document_.current_location().get(next) != simdjson::SUCCESS) return false;
-      field = Field::plain(spelled(token.data(), next));
+      field = Field::plain(spelled(token.begin(), next));
     } else {
       field = scalar(spelled(token.data(), token.data() + token.size()));
       if (field.spelling == Field::Spelling::absent) return false;
@@ -196,6 +215,8 @@ class JsonFields::State {
       return {text, escaped ? Field::Spelling::json_escaped : Field::Spelling::plain};
     }
     if (is_number(text) || text == "true" || text == "false") return Field::plain(text);
+    // Python writes these.
+    if (text == "NaN" || text == "Infinity" || text == "-Infinity") return Field::plain(text);
     return text == "null" ? Field{text, Field::Spelling::null} : Field{};
   }
 
@@ -204,6 +225,8 @@ class JsonFields::State {
   json::parser parser_;
   json::document document_;
   JsonNode root_;
+  const JsonNode unwanted_;
+  size_t depth_ = 0;
   size_t longest_name_ = 0;  ///< As it may be written.
   std::string name_;
   std::span<Field> fields_;
@@ -220,6 +243,6 @@ size_t JsonFields::memory_needed(const Context& context) {
 
 void JsonFields::look_for(std::span<const std::string> paths) { state_->look_for(paths); }
 void JsonFields::find(std::string_view record, std::span<Field> fields) { state_->find(record, fields); }
-char* JsonFields::unescape(std::string_view text, char* out) const { return state_->unescape(text.data(), out); }
+char* JsonFields::unescape(std::string_view text, char* out) const { return state_->unescape(text.begin(), out); }
 
 }  // namespace bigset

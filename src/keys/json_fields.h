@@ -19,8 +19,8 @@ class JsonFields {
 
   /// Each path is a member's name, else a dotted path or a JSON Pointer.
   void look_for(std::span<const std::string> paths);
-  /// Sets a field for each path; all are absent if the padded record cannot be read. Its brackets, strings and UTF-8
-  /// are checked throughout, other values only where they are wanted. Throws BadRecord if it needs too much memory.
+  /// Sets a field for each path; all are absent if the padded record cannot be read. Escapes are checked only
+  /// by `unescape`. Throws BadRecord if it needs too much memory.
   void find(std::string_view record, std::span<Field> fields);
   /// Writes the value of a `json_escaped` field to padded `out`, and returns its end, or null for a bad escape.
   char* unescape(std::string_view text, char* out) const;

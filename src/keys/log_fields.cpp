@@ -26,7 +26,7 @@ HWY_INLINE size_t find_byte(std::string_view text, char byte, size_t from = 0) {
 
 // Takes `size` bytes, and the one that ended them, off the front.
 HWY_INLINE std::string_view take(std::string_view& rest, size_t size) {
-  const std::string_view taken(rest.data(), size);
+  const std::string_view taken = rest.substr(0, size);
   rest.remove_prefix(std::min(size + 1, rest.size()));
   return taken;
 }
@@ -58,7 +58,7 @@ HWY_INLINE void cut_request(std::string_view request, LogFields& fields) {
   fields[kMethod] = Field::plain(take(request, method_size));
   constexpr size_t kUsualProtocol = std::string_view(" HTTP/1.1").size();
   size_t space = request.size() - kUsualProtocol;
-  if (request.size() < kUsualProtocol || request[space] != ' ') space = request.rfind(' ');
+  if (request.size() < kUsualProtocol || !request.substr(space).starts_with(" HTTP/")) space = request.rfind(' ');
   if (space != std::string_view::npos && request.substr(space).starts_with(" HTTP/")) {
     fields[kProtocol] = Field::plain(request.substr(space + 1));
     request = request.substr(0, space);
@@ -76,7 +76,7 @@ void find_log_fields(std::string_view line, size_t last, LogFields& fields) {
   const size_t close = find_byte(line, ']', open);
   if (close == line.size()) return;
   fields[kIp] = ip;
-  fields[kUser] = Field::plain({line.data(), open - 1});
+  fields[kUser] = Field::plain(line.substr(0, open - 1));
   fields[kTime] = Field::plain({line.data() + open + 1, close - open - 1});
   if (last <= kTime) return;
 

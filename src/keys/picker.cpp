@@ -80,7 +80,7 @@ Findings Picker::pick(std::span<const std::string_view> records, KeyForm form, u
       findings.skipped += out.states[i] == RecordState::skipped ? 1 : 0;
     }
   } catch (const BadRecord& fault) {
-    findings.fault = {records[i].data(), fault.what()};
+    findings.fault = {records[i].begin(), fault.what()};
     std::fill(out.states + i, out.states + records.size(), RecordState::skipped);
   }
   return findings;
@@ -160,7 +160,7 @@ size_t Picker::pick_matches(std::span<const std::string_view> records, Place& pl
       }
     }
   } catch (const BadRecord& fault) {
-    findings.fault = {records[place.record].data(), fault.what()};
+    findings.fault = {records[place.record].begin(), fault.what()};
     place = {records.size(), std::nullopt};
   }
   return count;

@@ -118,7 +118,7 @@ class Settler {
     result_.first_line = in_quotes(line);
     if ((layout_.dialect.quoting && line.starts_with('"')) || rules_.format_of(input_) == Format::lines) return;
     const auto is_separator = [&](char byte) {
-      return kCsvSeparators.find(byte) != std::string_view::npos && !(byte == '\t' && selection_.has_several_parts());
+      return kCsvSeparators.find(byte) != std::string_view::npos && (byte != '\t' || !selection_.has_several_parts());
     };
     const bool has_own = !options_.separator.empty() && options_.separator != "\t" &&
                          line.find(options_.separator) != std::string_view::npos;
