@@ -1,0 +1,100 @@
+// Every format through the public API, with blocks and batches so small that each record meets a boundary.
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <fstream>
+#include <tuple>
+
+#include "bigset/bigset.h"
+#include "platform/tuning.h"
+
+namespace bigset {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+using Sizes = std::tuple<size_t, size_t, unsigned>;
+
+class SmallBlocks : public testing::TestWithParam<Sizes> {
+ protected:
+  void SetUp() override {
+    std::filesystem::create_directories(directory_);
+    std::tie(tuning.max_block_bytes, tuning.batch_records, job.resources.threads) = GetParam();
+    tuning.solo_blocks = 0;
+    job.tuning = &tuning;
+    job.resources.memory = 64 * kMiB;
+    job.on_note = [this](std::string_view note) { notes += note; };
+  }
+  void TearDown() override { std::filesystem::remove_all(directory_); }
+
+  void add(const std::string& name, const std::string& text) {
+    job.input.paths.push_back(directory_ / name);
+    std::ofstream(job.input.paths.back(), std::ios::binary) << text;
+  }
+
+  std::vector<std::string> counts(const CountOptions& options = {}) {
+    std::vector<std::string> rows;
+    job.output.on_row = [&](const Row& row) { rows.push_back(fmt::format("{} {}", row.count, row.key)); };
+    count(job, options);
+    return rows;
+  }
+
+  Tuning tuning;
+  Job job;
+  std::string notes;
+
+ private:
+  std::filesystem::path directory_ = testing::TempDir() + "bigset-formats-" + std::to_string(getpid());
+};
+
+TEST_P(SmallBlocks, CsvLinesAreCountedThroughQuotedNewlines) {
+  add("a.csv", "Title\r\n\r\nid,note\r\n1,\"a\r\nb\"\r\n2,5\" disk\r\n\r\nid,note\r\n,\"x\ny\"\r\n\"1\",\"\"\"\"");
+  job.input.key.fields = "id";
+  EXPECT_THAT(counts(), ElementsAre("2 1", "1 2"));
+  EXPECT_THAT(notes, HasSubstr("a.csv:9"));
+}
+
+TEST_P(SmallBlocks, TheFirstFaultIsTheOneReported) {
+  add("a.csv", "id,note\n1,\"a\nb\"\n2,c\n3,d,e\n4,f,g\n");
+  job.input.key.fields = "id";
+  EXPECT_THAT([&] { counts(); }, ThrowsMessage<Error>(HasSubstr("a.csv:5:")));
+}
+
+TEST_P(SmallBlocks, EveryMatchGoesOnAcrossBatches) {
+  add("a", "a=1 b=2 a=1 c=3\nnone\n\nb=2 A=1\n");
+  job.input.key.regex = "(\\w)=(\\d)";
+  job.input.every_match = job.input.fold_case = true;
+  EXPECT_THAT(counts(), ElementsAre("3 a\t1", "2 b\t2", "1 c\t3"));
+}
+
+TEST_P(SmallBlocks, JsonIsFilteredAndSummed) {
+  add("a.jsonl", R"({"k":"\u0061","n":2,"ok":true}
+{"k":"a","n":5,"ok":false}
+{"ok":true,"k":"b"
+{"ok":true,"n":"-7","k":"a"}
+{"ok":true,"n":1})");
+  job.input.key.fields = "k";
+  job.input.where = {"ok=true"};
+  EXPECT_THAT(counts({.sum = "n"}), ElementsAre("-5 a"));
+  EXPECT_THAT(notes, HasSubstr("a.jsonl:5"));
+}
+
+TEST_P(SmallBlocks, LongKeysTakeTurnsInTheSharedScratch) {
+  const std::string tail(700 * kKiB, 'X');
+  add("a", "A" + tail + "\nb\nB" + tail + "\na" + tail + "\nB\nb" + tail + "\n");
+  job.input.fold_case = true;
+  tuning.max_block_bytes += 16 * kKiB;
+  const std::string folded(tail.size(), 'x');
+  EXPECT_TRUE(counts() == (std::vector<std::string>{"2 a" + folded, "2 b", "2 b" + folded}));
+}
+
+INSTANTIATE_TEST_SUITE_P(Sizes, SmallBlocks,
+                         testing::Combine(testing::Values(1, 7, 4096), testing::Values(1, 2, 64),
+                                          testing::Values(1U, 3U)));
+
+}  // namespace
+}  // namespace bigset
