@@ -35,7 +35,8 @@ target_link_libraries(bigset_internals INTERFACE
   bigset_warnings PkgConfig::bigset_libraries BZip2::BZip2 fmt::fmt simdjson::simdjson Threads::Threads)
 
 file(GLOB library_sources CONFIGURE_DEPENDS
-  src/platform/*.cpp src/input/*.cpp src/keys/*.cpp src/engine/*.cpp src/output/*.cpp src/sets/*.cpp src/commands/*.cpp)
+  src/platform/*.cpp src/input/*.cpp src/keys/*.cpp src/engine/*.cpp src/output/*.cpp src/sets/*.cpp src/commands/*.cpp
+  src/cluster/*.cpp)
 add_library(bigset STATIC ${library_sources})
 add_library(bigset::bigset ALIAS bigset)
 target_include_directories(bigset PUBLIC include)

@@ -87,7 +87,7 @@ Report run_split(Request& request, Console& /*console*/) {
   return split(request.job, *request.parts);
 }
 
-constexpr unsigned kListsKeys = kReadsRecords | kWritesFile | kWritesLines;
+constexpr unsigned kListsKeys = kReadsRecords | kWritesFile | kWritesLines | kCluster;
 constexpr unsigned kListsRecords = kListsKeys | kPrintsRecords | kSorts;
 
 constexpr auto kCommands = std::to_array<Command>({

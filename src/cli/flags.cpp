@@ -125,12 +125,30 @@ constexpr auto kResourceFlags = std::to_array<Flag>({
      [](Request& r, Value v) { r.job.resources.max_temp = parse_size(v); }},
 });
 
+constexpr auto kClusterFlags = std::to_array<Flag>({
+    {"", "--engine", "NAME", kCluster, "Run on hadoop or spark; inputs are the cluster's, and -o is a new directory",
+     [](Request& r, Value v) {
+       if (v != "hadoop" && v != "spark") throw Error("expected hadoop or spark");
+       r.cluster.engine = v == "hadoop" ? ClusterEngine::hadoop : ClusterEngine::spark;
+     }},
+    {"", "--reducers", "N", kCluster, "How many parts to write (default: one for each GiB of input)",
+     [](Request& r, Value v) { r.cluster.reducers = static_cast<uint32_t>(parse_number(v, 1, 100'000)); }},
+    {"", "--conf", "KEY=VALUE", kCluster, "A setting for the engine; may be repeated",
+     [](Request& r, Value v) {
+       const size_t equals = v.find('=');
+       if (equals == 0 || equals == std::string::npos) throw Error("expected KEY=VALUE");
+       r.cluster.settings.emplace_back(v.substr(0, equals), v.substr(equals + 1));
+     },
+     "", true},
+});
+
 constexpr auto kSections = std::to_array<FlagSection>({
     {"Results", kResultFlags},
     {"Keys", kKeyFlags},
     {"Input", kInputFlags},
     {"Output", kOutputFlags},
     {"Resources", kResourceFlags},
+    {"Cluster", kClusterFlags},
 });
 
 }  // namespace

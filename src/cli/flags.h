@@ -28,6 +28,7 @@ enum FlagGroup : uint32_t {
   kSplit = 1U << 13U,
   kSave = 1U << 14U,
   kList = 1U << 15U,
+  kCluster = 1U << 16U,
 };
 
 struct Flag {

@@ -12,6 +12,7 @@
 
 #include "bigset/bigset.h"
 #include "bigset/write_file.h"
+#include "cli/cluster.h"
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/help.h"
@@ -54,8 +55,32 @@ std::string without_passwords(std::string message) {
   return message[begin] == '[' ? message : message.replace(begin, at - begin, "***");
 }
 
+ExitStatus conclude(const Request& request, const Report& report) {
+  if (!request.report.empty()) write_file(request.report, to_json(report));
+  return report.diff && report.written > 0 ? kDifferent : kSuccess;
+}
+
+ExitStatus run_on_cluster(const ClusterJob& job, const Request& request, std::span<const std::string> arguments) {
+  check_directory_of(request.report);
+  const ClusterOutcome outcome = submit(job, arguments);
+  return outcome == ClusterOutcome::done ? kSuccess : outcome == ClusterOutcome::different ? kDifferent : kFailure;
+}
+
+ExitStatus run_worker(const std::string& role, const std::string& directory, Console& console) {
+  const std::vector<std::string> arguments = submitted_arguments(directory);
+  if (arguments.empty()) throw Error("name a command, as in: hadoop jar bigset-cluster.jar uniq IN_DIR OUT_DIR");
+  const Command& command = find_command(arguments.front());
+  Request request = parse(command, std::span(arguments).subspan(1));
+  request.job.on_note = [&](std::string_view note) { console.tell(note); };
+  const std::optional<Report> report = work(role, directory, cluster_job(command, request, console));
+  return report ? conclude(request, *report) : kSuccess;
+}
+
 ExitStatus run_job(const Command& command, Request& request, Console& console) {
   Job& job = request.job;
+  if (request.cluster.reducers || !request.cluster.settings.empty()) {
+    throw Error("--reducers and --conf are for a cluster; add --engine hadoop or --engine spark");
+  }
   for (const std::string& path : {request.report, request.svg, job.output.path}) check_directory_of(path);
   Progress progress;
   job.progress = &progress;
@@ -70,8 +95,7 @@ ExitStatus run_job(const Command& command, Request& request, Console& console) {
 
   const Report report = command.run(request, console);
   if (monitor) monitor->finish(report);
-  if (!request.report.empty()) write_file(request.report, to_json(report));
-  return report.diff && report.written > 0 ? kDifferent : kSuccess;
+  return conclude(request, report);
 }
 
 ExitStatus run(std::span<const std::string> arguments, Console& console) {
@@ -84,11 +108,18 @@ ExitStatus run(std::span<const std::string> arguments, Console& console) {
     console.print(fmt::format("bigset {}\n", version()));
   } else if (first == "--help" || first == "-h" || first == "help") {
     console.print(arguments.size() > 1 ? command_help(find_command(arguments[1])) : general_help());
+  } else if (first == "worker" && arguments.size() == 3) {
+    return run_worker(arguments[1], arguments[2], console);
   } else {
     const Command& command = find_command(first);
     Request request = parse(command, arguments.subspan(1));
-    if (!request.help) return run_job(command, request, console);
-    console.print(command_help(command));
+    if (request.help) {
+      console.print(command_help(command));
+    } else if (request.cluster.engine) {
+      return run_on_cluster(cluster_job(command, request, console), request, arguments);
+    } else {
+      return run_job(command, request, console);
+    }
   }
   return kSuccess;
 }

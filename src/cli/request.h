@@ -5,6 +5,7 @@
 #include <string>
 
 #include "bigset/bigset.h"
+#include "bigset/cluster.h"
 
 namespace bigset::cli {
 
@@ -13,6 +14,7 @@ struct Request {
   Job job;
   UniqOptions uniq;
   CountOptions count;
+  ClusterOptions cluster;
   Repeats repeats = Repeats::usual;
   std::string ignore;
   uint64_t limit = 10;

@@ -1,0 +1,12 @@
+package bigset.cluster;
+
+import java.io.IOException;
+
+/** A failure that the worker itself explained. The message is ready for the user. */
+final class WorkerException extends IOException {
+  private static final long serialVersionUID = 1;
+
+  WorkerException(String message) {
+    super(message);
+  }
+}

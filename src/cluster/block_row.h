@@ -1,0 +1,52 @@
+// A record in a block: a head of varints, the record, and the key unless it is a part of the record.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string_view>
+
+#include "platform/bytes.h"
+
+namespace bigset {
+
+/// Where only the key matters, it is the record too.
+struct BlockRow {
+  static constexpr size_t kMaxHeadBytes = 4 * kMaxVarintBytes;
+
+  std::string_view record;
+  std::string_view key;
+  bool keyless = false;
+  int64_t weight = 1;
+
+  /// What follows the record.
+  [[nodiscard]] std::string_view tail() const { return key_is_inside() ? key.substr(0, 0) : key; }
+
+  char* put_head(char* to, bool weighted) const {
+    const bool is_own_key = key.data() == record.data() && key.size() == record.size() && !keyless;
+    to = put_varint(to, record.size() << 1 | uint64_t{is_own_key});
+    if (!is_own_key) {
+      to = put_varint(to, key.size() << 1 | uint64_t{keyless});
+      to = put_varint(to, key_is_inside() ? key.data() - record.data() : record.size());
+    }
+    return weighted ? put_varint(to, zigzag(weight)) : to;
+  }
+
+  static BlockRow take(const char*& from, bool weighted) {
+    const uint64_t record_tag = get_varint(from);
+    const bool is_own_key = (record_tag & 1) != 0;
+    const uint64_t key_tag = is_own_key ? record_tag - 1 : get_varint(from);
+    const uint64_t key_offset = is_own_key ? 0 : get_varint(from);
+    const int64_t weight = weighted ? unzigzag(get_varint(from)) : 1;
+    const BlockRow row{{from, record_tag >> 1}, {from + key_offset, key_tag >> 1}, (key_tag & 1) != 0, weight};
+    from = std::max(row.record.end(), row.key.end());
+    return row;
+  }
+
+ private:
+  [[nodiscard]] bool key_is_inside() const {
+    const std::less_equal<> before;
+    return before(record.begin(), key.begin()) && before(key.end(), record.end());
+  }
+};
+
+}  // namespace bigset

@@ -1,0 +1,65 @@
+#include <link.h>
+#include <sys/auxv.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "cluster/host.h"
+#include "cluster/roles.h"
+#include "platform/fail.h"
+
+namespace bigset {
+namespace {
+
+void refuse_on_cluster(bool given, std::string_view option, std::string_view reason) {
+  if (given) fail("{} does not work on a cluster: {}", option, reason);
+}
+
+void list_bundle() {
+  tell_host({"bundle", "bigset", std::filesystem::read_symlink("/proc/self/exe")});
+  std::vector<Words> libraries;
+  dl_iterate_phdr(
+      [](dl_phdr_info* info, size_t /*size*/, void* list) {
+        // The program itself and the kernel's library have no path.
+        const std::filesystem::path path = info->dlpi_name;
+        const std::string name = info->dlpi_addr == getauxval(AT_BASE) ? "loader" : path.filename();
+        if (path.is_absolute()) static_cast<std::vector<Words>*>(list)->push_back({"bundle", name, path});
+        return 0;
+      },
+      &libraries);
+  for (const Words& library : libraries) tell_host(library);
+}
+
+}  // namespace
+
+void check_options(const ClusterJob& job) {
+  const std::vector<std::string>& paths = job.job.input.paths;
+  const OutputOptions& output = job.job.output;
+  refuse_on_cluster(paths.empty() || std::ranges::count(paths, "-") != 0, "standard input",
+                    "name files or directories that its tasks can read");
+  refuse_on_cluster(job.uniq.approx || job.uniq.expect, "--approx", "leave it out for the exact answer");
+  refuse_on_cluster(!job.uniq.seen.empty(), "--seen", "use minus with the known keys");
+  refuse_on_cluster(output.order != Order::input && job.cluster.reducers != 1U, "sorting",
+                    "the parts are in no order, unless --reducers 1 makes them one");
+  if (output.path.empty() && job.command != ClusterJob::Command::top) {
+    fail("a job on a cluster needs -o DIR, a new directory for its results");
+  }
+  refuse_on_cluster(output.path.ends_with(".gz") || output.path.ends_with(".zst"), "compressed output",
+                    "-o names a directory of plain parts");
+}
+
+void describe_job(const ClusterJob& job) {
+  const auto set = [](const std::string& key, const std::string& value) { tell_host({"setting", key, value}); };
+  const Resources& resources = job.job.resources;
+  for (const auto& [key, value] : job.cluster.settings) set(key, value);
+  if (!job.job.output.path.empty()) set("bigset.output", job.job.output.path);
+  if (job.cluster.reducers) set("bigset.reducers", std::to_string(*job.cluster.reducers));
+  if (!resources.temp_dir.empty()) set("bigset.temp.dir", resources.temp_dir);
+  if (job.command == ClusterJob::Command::top) set("bigset.ranks", "true");
+  if (job.cluster.quiet) set("bigset.quiet", "true");
+  set("bigset.worker.memory.mb", std::to_string((resources.memory + kMiB - 1) / kMiB));
+  for (const std::string& path : job.job.input.paths) tell_host({"input", path});
+  list_bundle();
+}
+
+}  // namespace bigset
