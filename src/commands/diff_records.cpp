@@ -57,11 +57,13 @@ void for_each_changed_column(std::string_view a, std::string_view b, size_t colu
 
 class Sweep {
  public:
-  Sweep(Run& run, bool once, size_t longest)
-      : results_(run.results), once_(once), held_bytes_(longest), first_changed_bytes_(longest) {
+  Sweep(Run& run, bool once, size_t longest) : results_(run.results), once_(once), held_bytes_(longest) {
     for (const std::string& name : run.inputs.compared_columns()) counts_.changed_columns.emplace_back(name, 0);
     changed_columns_.resize(counts_.changed_columns.size());
+    if (!changed_columns_.empty()) first_changed_bytes_ = Buffer(std::min(longest, run.context.record_limit));
   }
+
+  [[nodiscard]] size_t memory() const { return held_bytes_.size() + first_changed_bytes_.size(); }
 
   void take(const StoredRow& row) {
     const bool same_bytes = held_ && held_->rank == row.rank && held_->key == row.key;
@@ -115,7 +117,8 @@ class Sweep {
       return;
     const std::string_view contents = KeyAndContents(held_->key).contents;
     if (!key_.lost_records && !key_.gained_records) {
-      first_changed_ = {first_changed_bytes_.data(), contents.copy(first_changed_bytes_.data(), contents.size())};
+      first_changed_ = {first_changed_bytes_.data(),
+                        contents.copy(first_changed_bytes_.data(), first_changed_bytes_.size())};
     }
     for_each_changed_column(first_changed_, contents, changed_columns_.size(),
                             [&](size_t column) { changed_columns_[column] = true; });
@@ -184,8 +187,7 @@ DiffCounts diff_records(Run& run, bool once) {
   tally(plan, run.engine, run.memory - std::min(list_memory, run.memory / 2));
 
   Sweep sweep(run, once, gathered.longest());
-  gathered.merge(run.memory - std::min(2 * gathered.longest(), run.memory),
-                 [&](const StoredRow& row) { sweep.take(row); });
+  gathered.merge(run.memory, [&](const StoredRow& row) { sweep.take(row); }, sweep.memory());
   return sweep.finish();
 }
 

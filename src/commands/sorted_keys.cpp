@@ -1,7 +1,5 @@
 #include "commands/sorted_keys.h"
 
-#include "platform/fail.h"
-
 namespace bigset {
 
 SortedKeys::SortedKeys(const InputOptions& options, Engine& engine, size_t memory)
@@ -16,7 +14,7 @@ Plan SortedKeys::plan(Source& source, std::function<uint64_t(std::string_view)> 
     PackedKey::Scratch scratch;
     for (const KeyTally& tally : tallies) {
       const std::string_view key = tally.key.text(scratch);
-      if (tally.key.kind != KeyKind::word && !hold_line_ends_ && key.find('\n') != std::string_view::npos)
+      if (!hold_line_ends_ && key.find('\n') != std::string_view::npos)
         hold_line_ends_ = true;
       sorter_.add(worker, {.rank = rank ? rank(key) : 0, .key = key, .order = tally.position});
     }
@@ -30,12 +28,7 @@ SetHeader SortedKeys::header() const {
 }
 
 void SortedKeys::merge(size_t taker_memory, const std::function<void(const StoredRow&)>& take) {
-  const size_t needed = taker_memory + 2 * sorter_.longest() + kMiB;
-  if (needed > memory_) {
-    fail("a set with keys this long does not fit in --memory {}; use -m {}", size_text(context_.memory),
-         size_text(context_.memory + 4 * (needed - memory_)));
-  }
-  sorter_.merge(memory_ - taker_memory, take);
+  sorter_.merge(memory_, take, taker_memory);
 }
 
 }  // namespace bigset

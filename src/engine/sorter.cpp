@@ -1,7 +1,6 @@
 #include "engine/sorter.h"
 
 #include <algorithm>
-#include <deque>
 #include <numeric>
 #include <optional>
 #include <string>
@@ -72,13 +71,26 @@ RowFile merge_into_one(std::vector<RowFile> runs, size_t memory, uint64_t limit,
 // One worker's share of the sort.
 class Sorter::Runs {
  public:
-  Runs(Sorter& sorter, unsigned worker, size_t memory) : sorter_(sorter), worker_(worker), memory_(memory) {}
+  /// What becomes of rows too long to be sorted in `memory`. A run for each would take memory without bound, so they
+  /// first wait for the merge, which has more.
+  enum class LongRows : bool { wait, run_alone };
+
+  Runs(Sorter& sorter, unsigned worker, size_t memory, LongRows long_rows)
+      : sorter_(sorter),
+        worker_(worker),
+        memory_(std::max(std::min(memory, sorter.context_.tuning.max_sort_bytes), 4 * kPadding)) {
+    if (long_rows == LongRows::wait) waiting_.emplace(writer(0));
+  }
 
   void add(const StoredRow& row) {
     if (past_limit(row)) return;
     const EncodedRow encoded(row);
     longest_ = std::max(longest_, encoded.size());
     if (encoded.size() > memory_ / 4) {
+      if (waiting_) {
+        waiting_->add(row);
+        return;
+      }
       RowFileWriter alone(writer(encoded.size()));
       alone.add(row);
       finished_.push_back(alone.finish());
@@ -117,6 +129,8 @@ class Sorter::Runs {
     return std::exchange(finished_, {});
   }
 
+  RowFile take_waiting() { return waiting_->finish(); }
+
   [[nodiscard]] uint64_t last_rank() const { return last_rank_; }
   [[nodiscard]] size_t longest() const { return longest_; }
 
@@ -150,18 +164,17 @@ class Sorter::Runs {
   uint64_t last_rank_ = UINT64_MAX;
   std::optional<std::string> last_key_;
   std::optional<RunBuffer> buffer_;
+  std::optional<RowFileWriter> waiting_;
   std::vector<std::vector<RowFile>> levels_;
   std::vector<RowFile> finished_;
 };
 
 Sorter::Sorter(Context& context, TempStore& store, size_t memory, uint64_t limit)
     : context_(context), store_(store), limit_(limit) {
-  constexpr size_t kLeast = 4 * kPadding;
   const size_t share = memory / context.threads;
-  const size_t buffer =
-      std::min(share - std::min(share / 2, context.tuning.spill_buffer_bytes), context.tuning.max_sort_bytes);
+  const size_t buffer = share - std::min(share / 2, 2 * context.tuning.spill_buffer_bytes);
   for (unsigned worker = 0; worker < context.threads; ++worker) {
-    workers_.push_back(std::make_unique<Runs>(*this, worker, std::max(buffer, kLeast)));
+    workers_.push_back(std::make_unique<Runs>(*this, worker, buffer, Runs::LongRows::wait));
   }
 }
 
@@ -177,22 +190,41 @@ size_t Sorter::longest() const {
   return longest;
 }
 
-void Sorter::merge(size_t memory, const std::function<void(const StoredRow&)>& take) {
+// Enough for any two runs.
+size_t Sorter::merge_memory(size_t memory, size_t taker_memory) const {
+  const size_t needed = taker_memory + 2 * merge_cost(RowFile{.longest = longest()});
+  if (const size_t most = memory + context_.reading_memory(); needed > most) {
+    fail("sorting records this long does not fit in --memory {}; use -m {}", size_text(context_.memory),
+         size_text(context_.memory_with(needed - most)));
+  }
+  return std::max(memory, needed) - taker_memory;
+}
+
+std::deque<RowFile> Sorter::finish_runs(size_t memory) {
   const auto busy = std::ranges::count_if(workers_, [](const auto& worker) { return worker->longest() > 0; });
   for_each_parallel(workers_.size(), std::max<unsigned>(busy, 1), [&](unsigned, size_t i) { workers_[i]->flush(); });
-  std::deque<RowFile> waiting;
-  for (const auto& worker : workers_) std::ranges::move(worker->finish(), std::back_inserter(waiting));
+  std::deque<RowFile> runs;
+  for (const auto& worker : workers_) std::ranges::move(worker->finish(), std::back_inserter(runs));
 
+  Runs long_rows(*this, 0, memory - merge_cost(RowFile{.longest = longest()}), Runs::LongRows::run_alone);
+  for (const auto& worker : workers_) {
+    RowFileReader reader(worker->take_waiting(), kLeastReadBytes);
+    for (StoredRow row; reader.next(row); context_.advance(0)) long_rows.add(row);
+  }
+  long_rows.flush();
+  std::ranges::move(long_rows.finish(), std::back_inserter(runs));
+  return runs;
+}
+
+void Sorter::merge(size_t memory, const std::function<void(const StoredRow&)>& take, size_t taker_memory) {
+  memory = merge_memory(memory, taker_memory);
+  std::deque<RowFile> waiting = finish_runs(memory);
   for (;;) {
     std::vector<RowFile> runs;
     uint64_t bytes = 0;
     for (size_t cost = 0; !waiting.empty(); waiting.pop_front()) {
       cost += merge_cost(waiting.front());
-      if (cost > memory && runs.size() >= 2) break;
-      if (cost > memory) {
-        fail("sorting records this long does not fit in --memory {}; use -m {}", size_text(context_.memory),
-             size_text(2 * context_.memory));
-      }
+      if (cost > memory) break;
       bytes += waiting.front().stream.size();
       runs.push_back(std::move(waiting.front()));
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <functional>
 #include <memory>
 #include <vector>
@@ -23,13 +24,17 @@ class Sorter {
   /// A row that ranks after this would be past the limit.
   [[nodiscard]] uint64_t last_rank(unsigned worker) const;
 
-  /// Gives every row in order, and leaves the sorter empty. `memory` includes what the sorter was made with.
-  void merge(size_t memory, const std::function<void(const StoredRow&)>& take);
+  /// Gives every row in order, and leaves the sorter empty. `memory` includes what the sorter was made with, and the
+  /// `taker_memory` that `take` uses. No input may be being read: long rows borrow the memory for that.
+  void merge(size_t memory, const std::function<void(const StoredRow&)>& take, size_t taker_memory = 0);
   /// Of the rows added so far, when stored.
   [[nodiscard]] size_t longest() const;
 
  private:
   class Runs;
+
+  [[nodiscard]] size_t merge_memory(size_t memory, size_t taker_memory) const;
+  std::deque<RowFile> finish_runs(size_t memory);
 
   Context& context_;
   TempStore& store_;

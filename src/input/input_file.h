@@ -18,7 +18,8 @@
 namespace bigset {
 
 /// The files of one input: itself, or for a directory its files, recursively, in byte order of path, without dot-files.
-std::vector<std::string> files_of(const std::string& path);
+/// Takes the memory of the list out of `room`, if given, and throws when there is none left.
+std::vector<std::string> files_of(const std::string& path, size_t* room = nullptr);
 
 struct TextOptions {
   std::string encoding;  ///< Empty: bytes as they are, unless a mark says UTF-16.

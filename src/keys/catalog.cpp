@@ -57,7 +57,8 @@ class Cataloguer {
     const InputOptions& options = rules_.options;
     std::vector<std::vector<std::string>> paths;
     size_t count = 0;
-    for (const std::string& input : options.paths) count += paths.emplace_back(files_of(input)).size();
+    size_t room = context_.spare_memory() / 3;  // The catalog made from the paths takes twice as much again.
+    for (const std::string& input : options.paths) count += paths.emplace_back(files_of(input, &room)).size();
     // A scan lists the files once more.
     const std::string purpose = fmt::format("a list of {} files", count);
     context_.set_aside(count * (sizeof(CatalogFile) + sizeof(InputFile*)), purpose);

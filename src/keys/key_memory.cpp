@@ -53,9 +53,10 @@ void set_aside_for_keys(Catalog& catalog, const Rules& rules, bool with_contents
                             (rewrites ? 2 : 1) * sizeof(std::string_view) + (rules.sums() ? sizeof(int64_t) : 0);
   size_t per_thread = per_record * context.tuning.batch_records;
   if (copies) per_thread += Scratch::own_bytes(context);
-  if (json) per_thread += JsonFields::memory_needed(context);
-  if (rules.has_patterns()) per_thread += Matcher::memory_needed(context);
-  context.set_aside(per_thread * context.threads + (copies ? context.record_limit : 0), "picking keys");
+  context.set_aside_while_reading(per_thread * context.threads + (copies ? context.record_limit : 0), "picking keys");
+  // These are on the heap, which may keep them.
+  if (json) context.set_aside(JsonFields::memory_needed(context) * context.threads, "picking keys");
+  if (rules.has_patterns()) context.set_aside(Matcher::memory_needed(context) * context.threads, "picking keys");
 }
 
 }  // namespace bigset

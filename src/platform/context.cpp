@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sched.h>
+#include <sys/resource.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
@@ -37,7 +38,7 @@ uint64_t usable_memory() {
   for (std::string id, controllers, group;
        std::getline(groups, id, ':') && std::getline(groups, controllers, ':') && std::getline(groups, group);) {
     if (controllers.empty()) usable = std::min(usable, lowest_limit("/sys/fs/cgroup", group, "memory.max"));
-    if (controllers == "memory") {
+    if (fmt::format(",{},", controllers).find(",memory,") != std::string::npos) {
       usable = std::min(usable, lowest_limit("/sys/fs/cgroup/memory", group, "memory.limit_in_bytes"));
     }
   }
@@ -50,12 +51,21 @@ uint64_t choose_memory(uint64_t asked) {
   return asked;
 }
 
+// A thread may have an input and a part of `split` open. The rest are for temp files, the output and standard streams.
+uint64_t threads_with_descriptors() {
+  constexpr uint64_t kOtherDescriptors = 20;
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return kMostThreads;
+  return limit.rlim_cur > kOtherDescriptors + 2 ? (limit.rlim_cur - kOtherDescriptors) / 2 : 1;
+}
+
 unsigned choose_threads(unsigned asked, uint64_t memory) {
   if (asked == 0) {
     cpu_set_t allowed;
     asked = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : kMostThreads;
   }
-  return static_cast<unsigned>(std::min<uint64_t>({asked, memory / kMemoryPerThread, kMostThreads}));
+  return static_cast<unsigned>(
+      std::min<uint64_t>({asked, memory / kMemoryPerThread, threads_with_descriptors(), kMostThreads}));
 }
 
 std::string choose_temp_dir(const std::string& asked) {
@@ -89,13 +99,19 @@ void Context::set_aside(uint64_t bytes, std::string_view purpose) {
   // The engine has to hold two of the longest keys, and its own buffers.
   const uint64_t engine_needs = 2 * record_limit + memory / 16;
   if (bytes + engine_needs > spare_) {
-    // Under three quarters of any limit goes to what grows with the limit.
-    const uint64_t enough = memory + 4 * (bytes + engine_needs - spare_);
     fail("{} needs {} of memory, which does not fit in --memory {}; use -m {}", purpose, size_text(bytes),
-         size_text(memory), size_text(enough));
+         size_text(memory), size_text(memory_with(bytes + engine_needs - spare_)));
   }
   spare_ -= bytes;
 }
+
+void Context::set_aside_while_reading(uint64_t bytes, std::string_view purpose) {
+  set_aside(bytes, purpose);
+  reading_ += bytes;
+}
+
+// Under three quarters of any limit goes to what grows with the limit.
+uint64_t Context::memory_with(uint64_t lacking) const { return memory + 4 * lacking; }
 
 uint64_t Context::take_temp(uint64_t bytes) {
   uint64_t left = temp_left_;

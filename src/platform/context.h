@@ -30,7 +30,12 @@ class Context {
   /// Takes `bytes` out of `spare_memory()` for the rest of the job. Layers call this before the engine starts, which
   /// shares out what is left. If too little would be, throws an Error that names `purpose` and the limit that would do.
   void set_aside(uint64_t bytes, std::string_view purpose);
+  /// The same for memory that goes back to the system whenever no input is being read.
+  void set_aside_while_reading(uint64_t bytes, std::string_view purpose);
   [[nodiscard]] uint64_t spare_memory() const { return spare_; }
+  [[nodiscard]] uint64_t reading_memory() const { return reading_; }
+  /// A limit at which there would be `lacking` more bytes for any one use.
+  [[nodiscard]] uint64_t memory_with(uint64_t lacking) const;
 
   /// Takes up to `bytes` of the temp space allowed, for the rest of the job, and returns how much. Throws if none is
   /// left.
@@ -46,6 +51,7 @@ class Context {
 
  private:
   uint64_t spare_;
+  uint64_t reading_ = 0;
   const uint64_t temp_limit_;
   const bool temp_limit_given_;
   std::atomic<uint64_t> temp_left_ = temp_limit_;
