@@ -46,18 +46,12 @@ class Destination {
     if (!staging_) return;
     file_.sync();
     // A link cannot replace a file, so it takes a rename as well.
-    if (unnamed_) {
-      const std::string link = fmt::format("{}/{}", kOpenFiles, file_.descriptor());
-      if (linkat(AT_FDCWD, link.c_str(), AT_FDCWD, staging_->path().c_str(), AT_SYMLINK_FOLLOW) != 0) {
-        fail_errno("create", file_.name());
-      }
-    }
+    if (unnamed_) file_.link(staging_->path());
     staging_->replace_target();
   }
 
  private:
   static constexpr size_t kFlushBytes = 16 * kMiB;
-  static constexpr const char* kOpenFiles = "/proc/self/fd";
 
   void open_path(const std::string& path) {
     const fs::path target = follow_links(path);
@@ -72,7 +66,7 @@ class Destination {
     staging_.emplace(target, path);
     const mode_t mode = exists ? 0600 : 0666;
     try {
-      unnamed_ = access(kOpenFiles, X_OK) == 0;
+      unnamed_ = File::can_link();
       if (unnamed_) file_ = File::open(target.parent_path(), O_TMPFILE | O_WRONLY, mode, path);
     } catch (const Error&) {
       unnamed_ = false;  // NFS has no unnamed files. Any other cause is met again below.
@@ -204,10 +198,12 @@ void Staging::inherit_permissions(const File& staged) const {
 }
 
 void Staging::replace_target() const {
-  if (rename(path_.c_str(), target_.c_str()) != 0) fail_errno("create", name_);
+  rename_file(path_, target_, name_);
   // Makes the new name last through a power cut. A drop-box directory cannot be opened for that.
-  const fs::path directory = target_.parent_path();
-  if (access(directory.c_str(), R_OK) == 0) fsync(File::open(directory, O_RDONLY | O_DIRECTORY).descriptor());
+  try {
+    File::open(target_.parent_path(), O_RDONLY | O_DIRECTORY).sync();
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the old file is gone, so the job has not failed
+  }
 }
 
 struct OutputFile::State {

@@ -5,12 +5,15 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdio>
 #include <cstdlib>
 
 #include "platform/fail.h"
 
 namespace bigset {
 namespace {
+
+constexpr const char* kOpenFiles = "/proc/self/fd";
 
 // A descriptor inherited in non-blocking mode answers EAGAIN, and is waited for.
 template <class Call>
@@ -38,7 +41,8 @@ File File::open(const std::string& path, int flags, mode_t mode, std::string nam
 
 File File::temporary(const std::string& directory, std::string name) {
   const std::string description = "a temp file in " + directory;
-  int descriptor = ::open(directory.c_str(), O_TMPFILE | O_RDWR | O_EXCL | O_CLOEXEC, 0600);
+  auto descriptor =
+      static_cast<int>(TEMP_FAILURE_RETRY(::open(directory.c_str(), O_TMPFILE | O_RDWR | O_EXCL | O_CLOEXEC, 0600)));
   if (descriptor < 0 && errno == EOPNOTSUPP) {  // NFS and some FUSE file systems
     std::string path = directory + "/.bigset-XXXXXX";
     descriptor = mkostemp(path.data(), O_CLOEXEC);
@@ -99,6 +103,19 @@ void File::write_at(std::string_view bytes, uint64_t offset) const {
 
 void File::sync() const {
   if (TEMP_FAILURE_RETRY(fsync(descriptor_)) != 0) fail_errno("write", name_);
+}
+
+void File::link(const std::string& path) const {
+  const std::string self = fmt::format("{}/{}", kOpenFiles, descriptor_);
+  if (TEMP_FAILURE_RETRY(linkat(AT_FDCWD, self.c_str(), AT_FDCWD, path.c_str(), AT_SYMLINK_FOLLOW)) != 0) {
+    fail_errno("create", name_);
+  }
+}
+
+bool File::can_link() { return access(kOpenFiles, X_OK) == 0; }
+
+void rename_file(const std::string& from, const std::string& to, std::string_view name) {
+  if (TEMP_FAILURE_RETRY(std::rename(from.c_str(), to.c_str())) != 0) fail_errno("create", name);
 }
 
 }  // namespace bigset

@@ -35,6 +35,9 @@ class File {
   void write(std::string_view bytes) const;
   void write_at(std::string_view bytes, uint64_t offset) const;
   void sync() const;
+  /// Gives a name to a file opened with O_TMPFILE, which works only if `can_link`.
+  void link(const std::string& path) const;
+  static bool can_link();
 
  private:
   File(int descriptor, std::string name, bool owned) : descriptor_(descriptor), owned_(owned), name_(std::move(name)) {}
@@ -43,5 +46,8 @@ class File {
   bool owned_ = false;
   std::string name_;
 };
+
+/// Replaces `to` in one step. Messages call it `name`.
+void rename_file(const std::string& from, const std::string& to, std::string_view name);
 
 }  // namespace bigset
