@@ -28,6 +28,8 @@ public final class HadoopDriver extends Configured implements Tool {
     job.setPartitionerClass(ShardPartitioner.class);
     String jars = conf.get("tmpjars");
     conf.set("tmpjars", (jars == null ? "" : jars + ",") + bundle.toUri());
+    // The local job runner does not expand the wildcard that would stand for these jars.
+    conf.setBoolean(Job.USE_WILDCARD_FOR_LIBJARS, false);
     // Blocks are compressed already.
     conf.setBoolean(MRJobConfig.MAP_OUTPUT_COMPRESS, false);
     makeRoomForWorker(conf, TaskType.MAP, MRJobConfig.MAP_MEMORY_MB, MRJobConfig.MAP_JAVA_OPTS);

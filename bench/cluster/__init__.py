@@ -1,0 +1,1 @@
+"""The cluster benchmark, and the servers that it shares with the cluster tests."""
