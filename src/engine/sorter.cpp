@@ -239,7 +239,8 @@ void Sorter::merge(size_t memory, const std::function<void(const StoredRow&)>& t
     size_t unreported = 0;
     merge_runs(std::move(runs), memory, limit_, [&](const StoredRow& row, std::string_view encoded) {
       take(row);
-      if ((unreported += encoded.size()) >= kMiB) context_.advance(std::exchange(unreported, 0));
+      unreported += encoded.size();
+      if (unreported >= kMiB) context_.advance(std::exchange(unreported, 0));
     });
     return;
   }
