@@ -9,6 +9,10 @@ if(BIGSET_BUILD_BENCH)
   add_executable(bigset-read-only read_only.cpp)
   target_link_libraries(bigset-read-only PRIVATE bigset bigset_internals)
 
+  find_package(benchmark REQUIRED)
+  add_executable(bigset-kernels kernels.cpp)
+  target_link_libraries(bigset-kernels PRIVATE bigset bigset_internals benchmark::benchmark)
+
   add_executable(bigset-digest digest.cpp)
   target_link_libraries(bigset-digest PRIVATE bigset_warnings)
 endif()

@@ -10,14 +10,14 @@
 namespace bigset {
 
 /// How many records of a source hash to each counter: for every key, an upper bound on its count.
+/// Each thread counts in bytes, and carries into wide counters, which several narrow ones share if there are many.
 class HashCounters {
  public:
-  /// Reads the whole source.
-  HashCounters(Source& source, Engine& engine);
-  static size_t memory_to_count(const Context& context);
-  [[nodiscard]] size_t memory() const { return counts_.size() * (sizeof(uint64_t) + 1); }
+  /// Reads the whole source. `size` is a power of two, and at least `Tuning::top_counters`.
+  HashCounters(Source& source, size_t size, Engine& engine);
+  static size_t memory(size_t size, const Context& context);
 
-  /// A count that the `rank` most frequent keys very likely reach, and few others' counters do. 0 for flat data.
+  /// A count that the `rank` most frequent keys likely reach, and that most records' counters do not.
   [[nodiscard]] uint64_t likely_least_count(uint64_t rank) const;
 
   /// Makes `sift` keep the keys whose counter is at least `count`.
@@ -25,9 +25,14 @@ class HashCounters {
   void sift(KeyBatch& keys) const;
 
  private:
-  Padded<uint64_t> counts_;
-  /// 0 for a counter that is kept, else `KeyBatch::kNoLane`.
-  Padded<uint8_t> lane_bits_;
+  void count(const KeyBatch& keys, uint8_t* counts);
+  [[nodiscard]] uint64_t bound(size_t index) const;
+
+  size_t size_;
+  std::vector<Pages> narrow_;
+  Padded<uint64_t> carries_;
+  size_t sharing_;
+  Pages kept_bits_;
 };
 
 }  // namespace bigset

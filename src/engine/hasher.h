@@ -14,16 +14,26 @@ namespace bigset {
 /// and the lowest 8 a shard.
 class Hasher {
  public:
-  Hasher(uint64_t seed, uint64_t mask) : seed_(seed), first_(scramble(1) | 1), second_(scramble(2) | 1), mask_(mask) {}
+  struct Secrets {
+    uint64_t seed;
+    uint64_t mask;
+    uint64_t first;
+    uint64_t second;
+  };
+  static constexpr uint64_t kFinalFactor = 0x9E3779B97F4A7C15;
+
+  Hasher(uint64_t seed, uint64_t mask) : secrets_{seed, mask, scramble(seed, 1) | 1, scramble(seed, 2) | 1} {}
 
   /// One that is independent of this, for splitting again what this put together.
-  [[nodiscard]] Hasher next() const { return {scramble(3), mask_}; }
+  [[nodiscard]] Hasher next() const { return {scramble(secrets_.seed, 3), secrets_.mask}; }
+  [[nodiscard]] const Secrets& secrets() const { return secrets_; }
 
-  [[nodiscard]] uint64_t operator()(std::string_view bytes) const {
-    return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed_) & mask_;
+  [[nodiscard, gnu::always_inline]] uint64_t operator()(std::string_view bytes) const {
+    return XXH3_64bits_withSeed(bytes.data(), bytes.size(), secrets_.seed) & secrets_.mask;
   }
   [[nodiscard]] uint64_t operator()(uint64_t low, uint64_t high) const {
-    return fold(fold((fold(low * first_) + high + seed_) * second_) * 0x9E3779B97F4A7C15) & mask_;
+    const auto& [seed, mask, first, second] = secrets_;
+    return fold(fold((fold(low * first) + high + seed) * second) * kFinalFactor) & mask;
   }
   [[nodiscard]] uint64_t operator()(const PackedKey& key) const {
     return key.kind == KeyKind::bytes ? (*this)(key.bytes()) : (*this)(key.low, key.high);
@@ -36,12 +46,9 @@ class Hasher {
 
  private:
   static uint64_t fold(uint64_t value) { return value ^ (value >> 32); }
-  [[nodiscard]] uint64_t scramble(uint64_t index) const { return XXH3_64bits_withSeed(&index, sizeof index, seed_); }
+  static uint64_t scramble(uint64_t seed, uint64_t index) { return XXH3_64bits_withSeed(&index, sizeof index, seed); }
 
-  uint64_t seed_;
-  uint64_t first_;
-  uint64_t second_;
-  uint64_t mask_;
+  Secrets secrets_;
 };
 
 }  // namespace bigset

@@ -1,6 +1,7 @@
 #include "engine/id_bitmap.h"
 
 #include <algorithm>
+#include <charconv>
 
 namespace bigset {
 namespace {
@@ -39,10 +40,9 @@ void for_each_id(std::span<const std::unique_ptr<Shard>> shards, Visitor visit) 
 }  // namespace
 
 uint64_t id_of(std::string_view key) {
-  if (key.size() > kMaxPackedBytes) return UINT64_MAX;
-  PackedKey::Scratch bytes{};
-  key.copy(bytes.data() + bytes.size() - key.size(), key.size());
-  return ShortKey(load<uint64_t>(bytes.data()), load<uint64_t>(bytes.data() + 8), key.size()).id();
+  uint64_t id = 0;
+  const bool canonical = key.size() - 1 < 10 && (key[0] != '0' || key.size() == 1);
+  return canonical && std::from_chars(key.begin(), key.end(), id).ptr == key.end() ? id : UINT64_MAX;
 }
 
 bool IdBitmap::can_apply(const Rule& rule) {

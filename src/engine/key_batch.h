@@ -25,7 +25,7 @@ struct Packing {
 class KeyBatch {
  public:
   static constexpr uint8_t kNoLane = 255;
-  /// Loops may read the hash and key of this many rows past the end of a lane.
+  /// Loops may read the hash and key of this many rows past the end of a lane, and twice as many past the last row.
   static constexpr size_t kLookAhead = 32;
 
   explicit KeyBatch(size_t capacity);

@@ -1,8 +1,13 @@
 // Keys of up to 15 bytes as one or two integers, from which they print back exactly.
-// The functions have no branches and no tables, so that a loop over them compiles to vector instructions.
+//
+// Packing starts from sixteen bytes, zeros and then the key, as a low and a high half. No packed key starts with 0.
+// - Digits and ",-./:" become a word of nibbles, from 1 for ',' to 15 for ':': those of the low half in its low
+//   nibbles, and those of the high half in its high ones. So its lowest nibble is 0.
+// - Any other key of up to 7 bytes is a word too: the high half, with the size plus one in its first byte.
+// - The rest are pairs: the low half with the size plus one in its first byte, and the high half. That is also
+//   shifted by a byte and xored into the first word, which then tells most keys apart.
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstdint>
@@ -13,7 +18,7 @@
 namespace bigset {
 
 enum class KeyKind : uint8_t {
-  word,   ///< Digits and ",-./:" only, such as decimals, IPv4 and dates: four bits each, in one integer.
+  word,   ///< Decimals, IPv4, dates and very short keys: one integer.
   pair,   ///< Any other short key: two integers.
   bytes,  ///< Too long to pack: its address and size.
   id,     ///< A canonical decimal that a bitmap covers: its value.
@@ -21,60 +26,8 @@ enum class KeyKind : uint8_t {
 constexpr unsigned kKeyKinds = 4;
 constexpr uint64_t kMaxPackedBytes = 15;
 
-/// A short key in the last bytes of sixteen, after zeros.
-class ShortKey {
- public:
-  /// `low` and `high` are the 16 bytes that end where the key ends.
-  ShortKey(uint64_t low, uint64_t high, uint64_t size)
-      : size_(size),
-        low_mask_(top_bytes(std::min<uint64_t>(size, 16) - std::min<uint64_t>(size, 8))),
-        high_mask_(top_bytes(std::min<uint64_t>(size, 8))),
-        low_(low & low_mask_),
-        high_(high & high_mask_) {}
-
-  /// Never 0, which marks an empty slot.
-  [[nodiscard]] uint64_t pair_low() const { return low_ | (size_ + 1); }
-  [[nodiscard]] uint64_t pair_high() const { return high_; }
-
-  [[nodiscard]] bool is_word() const { return (size_ != 0) & (strays(',', ':') == 0); }
-  [[nodiscard]] uint64_t word() const { return nibbles(low_, low_mask_) | nibbles(high_, high_mask_) << 4; }
-
-  /// The value of a decimal of up to ten digits with no leading zero; else UINT64_MAX.
-  [[nodiscard]] uint64_t id() const {
-    const uint64_t low = low_ & kLowNibbles;
-    const uint64_t high = high_ & kLowNibbles;
-    const uint64_t first = size_ > 8 ? low & ~(low_mask_ << 8) : high & ~(high_mask_ << 8);
-    const bool canonical = (size_ - 1 < 10) & (strays('0', '9') == 0) & ((first != 0) | (size_ == 1));
-    uint64_t value = (high * 10 + (high >> 8)) & 0x00FF00FF00FF00FF;
-    value = (value * 100 + (value >> 16)) & 0x0000FFFF0000FFFF;
-    value = (value * 10000 + (value >> 32)) & 0xFFFFFFFF;
-    value += (((low >> 48) & 0xFF) * 10 + (low >> 56)) * 100'000'000;
-    return canonical ? value : UINT64_MAX;
-  }
-
-  static constexpr uint64_t kOnes = 0x0101010101010101;
-  static constexpr uint64_t kLowNibbles = 0x0F * kOnes;
-
- private:
-  static uint64_t top_bytes(uint64_t count) { return ~(UINT64_MAX >> (4 * count) >> (4 * count)); }
-  // ',' becomes 1 and ':' 15; 0 is no character.
-  static uint64_t nibbles(uint64_t bytes, uint64_t mask) { return (bytes + 5 * kOnes) & kLowNibbles & mask; }
-
-  // Not 0 if a byte of the key is outside [first, last].
-  [[nodiscard]] uint64_t strays(uint64_t first, uint64_t last) const {
-    const auto outside = [=](uint64_t bytes) {
-      const uint64_t seven_bits = bytes & (0x7F * kOnes);
-      return (bytes | ~(seven_bits + (0x80 - first) * kOnes) | (seven_bits + (0x7F - last) * kOnes)) & (0x80 * kOnes);
-    };
-    return (outside(low_) & low_mask_) | (outside(high_) & high_mask_);
-  }
-
-  uint64_t size_;
-  uint64_t low_mask_;
-  uint64_t high_mask_;
-  uint64_t low_;
-  uint64_t high_;
-};
+constexpr uint64_t kEachByte = 0x0101010101010101;
+constexpr uint64_t kLowNibbles = 0x0F * kEachByte;
 
 /// A key as the tables hold it.
 struct PackedKey {
@@ -90,14 +43,14 @@ struct PackedKey {
   std::string_view text(Scratch& scratch) const {
     if (kind == KeyKind::bytes) return bytes();
     size_t size = (low & 0xFF) - 1;
-    uint64_t first = low;
-    uint64_t second = high;
-    if (kind == KeyKind::word) {
-      first = low & ShortKey::kLowNibbles;
-      second = (low >> 4) & ShortKey::kLowNibbles;
+    uint64_t first = low ^ (high << 8);
+    uint64_t second = kind == KeyKind::pair ? high : low;
+    if (kind == KeyKind::word && (low & 0x0F) == 0) {
+      first = low & kLowNibbles;
+      second = (low >> 4) & kLowNibbles;
       size = 16 - std::countr_zero(first) / 8 - std::countr_zero(second) / 8;
-      first += (',' - 1) * ShortKey::kOnes;
-      second += (',' - 1) * ShortKey::kOnes;
+      first += (',' - 1) * kEachByte;
+      second += (',' - 1) * kEachByte;
     }
     store(store(scratch.data(), first), second);
     return {scratch.data() + scratch.size() - size, size};

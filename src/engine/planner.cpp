@@ -19,6 +19,10 @@ struct Peek {
   size_t bytes = 0;
   size_t ids = 0;
   uint64_t highest_id = 0;
+
+  [[nodiscard]] uint64_t records_in(const Source& source) const {
+    return source.size().value_or(0) / std::max<size_t>(bytes, 1) * records + records;
+  }
 };
 
 // The shape of the first batch of a file. It decides a way of working, never which keys are counted.
@@ -100,22 +104,22 @@ bool diffs_by_filters(Source& a, Source& b, const Engine& engine) {
     if (source.reread() != Source::Reread::quickly || likely_bytes(source, engine) < tuning.top_table_bytes)
       return false;
     const Peek peek = peek_at(source);
-    const uint64_t records = likely_bytes(source, engine) / std::max<size_t>(peek.bytes, 1) * peek.records;
     const uint64_t bitmap_bytes = peek.highest_id / 8;
     return peek.ids * 2 > peek.records && bitmap_bytes < engine.memory / 4 * 3 &&
-           bitmap_bytes / tuning.bitmap_bytes_per_key <= records;
+           bitmap_bytes / tuning.bitmap_bytes_per_key <= peek.records_in(source);
   };
   return tuning.bitmap_check_blocks > 0 && tuning.pack_keys && suits_bitmap(a) && suits_bitmap(b);
 }
 
 // On files whose keys outgrow a table, one read counts by hash and a second tallies only the keys whose counter could
-// reach the top (Fang et al., "Computing Iceberg Queries Efficiently", 1998). Flat data lets every key through.
+// reach the top (Fang et al., "Computing Iceberg Queries Efficiently", 1998).
 void tally_most_frequent(Plan plan, uint64_t rank, const std::function<void()>& start_over, Engine& engine,
                          size_t memory) {
   const Tuning& tuning = engine.context.tuning;
   Source& source = *plan.steps.front().source;
+  const auto fits = [&](size_t counters) { return HashCounters::memory(counters, engine.context) <= memory / 2; };
   if (source.reread() != Source::Reread::quickly || plan.payload.weighted || rank > tuning.top_counters / 16 ||
-      HashCounters::memory_to_count(engine.context) > memory / 2) {
+      !fits(tuning.top_counters)) {
     tally(plan, engine, memory);
     return;
   }
@@ -124,10 +128,20 @@ void tally_most_frequent(Plan plan, uint64_t rank, const std::function<void()>& 
   constexpr size_t kShortRecordBytes = 48;
   const Peek peek = peek_at(source);
   plan.give_up_above = peek.bytes <= kShortRecordBytes * peek.records ? tuning.top_table_bytes : memory;
-  if (tally(plan, engine, memory)) return;
+  const std::optional<GaveUp> gave_up = tally(plan, engine, memory);
+  if (!gave_up) return;
   plan.give_up_above.reset();
 
-  HashCounters counters(source, engine);
+  // Where few keys repeat, the top counts are small, and stand out only if records seldom share a counter.
+  size_t size = tuning.top_counters;
+  if (gave_up->records < gave_up->keys + gave_up->keys / 4) {
+    while (size < peek.records_in(source) / 2 && fits(2 * size)) size *= 2;
+    if (size < peek.records_in(source) / 4) {
+      tally(plan, engine, memory);
+      return;
+    }
+  }
+  HashCounters counters(source, size, engine);
   plan.reads_again = true;
   const auto take_keys = plan.take_keys;
   for (uint64_t least = counters.likely_least_count(rank);;) {
@@ -139,7 +153,7 @@ void tally_most_frequent(Plan plan, uint64_t rank, const std::function<void()>& 
       highest.add(tallies);
       take_keys(worker, tallies);
     };
-    tally(plan, engine, memory - counters.memory());
+    tally(plan, engine, memory - HashCounters::memory(size, engine.context));
     // Every key left out has a count below `least`. If that is not below the top, the next read is sure to do.
     if (highest.least() >= least) return;
     least = highest.least();

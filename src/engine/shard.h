@@ -26,20 +26,14 @@ class Shard {
   /// Empties the tables for a partition.
   void reset(const Partition& partition, const Hasher& hasher);
 
-  [[nodiscard]] size_t size() const { return words_.slots.size() + pairs_.slots.size() + bytes_.slots.size(); }
+  [[nodiscard]] size_t size() const;
   [[nodiscard]] Overflow& overflow() { return overflow_; }
-  [[nodiscard]] bool frozen() const { return words_.slots.frozen() || pairs_.slots.frozen() || bytes_.slots.frozen(); }
+  [[nodiscard]] bool frozen() const;
 
  private:
-  template <class Table>
-  void apply_kind(Table& table, KeyKind kind, const Rule& rule, const KeyBatch& keys, unsigned index,
-                  Verdict* verdicts);
-
   Payload payload_;
   Hasher hasher_;
-  PackedTable<KeyKind::word> words_;
-  PackedTable<KeyKind::pair> pairs_;
-  BytesTable bytes_;
+  Tables tables_;
   Overflow overflow_;
 };
 

@@ -12,7 +12,10 @@
 namespace bigset {
 namespace {
 
-struct GaveUp : std::exception {};
+struct TablesFull : std::exception {
+  explicit TablesFull(GaveUp gave_up) : gave_up(gave_up) {}
+  GaveUp gave_up;
+};
 
 std::optional<uint64_t> input_bytes(const Plan& plan) {
   uint64_t total = 0;
@@ -126,7 +129,8 @@ class Tally {
       Shard& shard = *shards_[index];
       if (bitmap_) bitmap_->apply(step.rule, keys, index, verdicts.data());
       shard.apply(step.rule, keys, index, verdicts.data());
-      if (plan_.give_up_above && shard.frozen()) throw GaveUp();
+      if (plan_.give_up_above && shard.frozen())
+        throw TablesFull({visit.position + size, shard.size() * packing_.shards});
       while (may_read_again_ && shard.overflow().bytes() > temp_per_shard_) shard.overflow().drop_last();
       visit.leave(index);
     }
@@ -229,12 +233,12 @@ class Tally {
 
 }  // namespace
 
-bool tally(const Plan& plan, Engine& engine, size_t memory) {
+std::optional<GaveUp> tally(const Plan& plan, Engine& engine, size_t memory) {
   try {
     Tally(plan, engine, memory).run();
-    return true;
-  } catch (const GaveUp&) {
-    return false;
+    return std::nullopt;
+  } catch (const TablesFull& full) {
+    return full.gave_up;
   }
 }
 

@@ -14,7 +14,13 @@
 
 namespace bigset {
 
-/// Carries out `plan` in `memory` bytes. False if it gave up: see `Plan::give_up_above`.
-bool tally(const Plan& plan, Engine& engine, size_t memory);
+/// How far a tally had got when it gave up: see `Plan::give_up_above`.
+struct GaveUp {
+  uint64_t records;
+  uint64_t keys;
+};
+
+/// Carries out `plan` in `memory` bytes.
+std::optional<GaveUp> tally(const Plan& plan, Engine& engine, size_t memory);
 
 }  // namespace bigset

@@ -1,7 +1,6 @@
 #include "keys/file_reader.h"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
+#include <isa-l/crc64.h>
 
 #include <algorithm>
 #include <exception>
@@ -95,7 +94,7 @@ class FileReader final : public Reader {
       }
     }
     const uint64_t place = source_.files.size() == 1 ? *block_ : 0;
-    return {cursor_.file(), XXH3_64bits_withSeed(text_.data(), text_.size(), place)};
+    return {cursor_.file(), crc64_ecma_refl(place, reinterpret_cast<const uint8_t*>(text_.data()), text_.size())};
   }
 
  private:

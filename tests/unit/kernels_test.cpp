@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 #include <hwy/targets.h>
 
+#include <algorithm>
 #include <charconv>
 #include <random>
 #include <string>
@@ -44,7 +45,8 @@ KeyKind kind_of(const std::string& key, uint64_t id_limit, uint64_t& id) {
   std::from_chars(key.data(), key.data() + key.size(), id);
   if (id < id_limit && std::to_string(id) == key) return KeyKind::id;
   if (key.size() > kMaxPackedBytes) return KeyKind::bytes;
-  return !key.empty() && key.find_first_not_of("0123456789,-./:") == std::string::npos ? KeyKind::word : KeyKind::pair;
+  return key.size() < 8 || key.find_first_not_of("0123456789,-./:") == std::string::npos ? KeyKind::word
+                                                                                         : KeyKind::pair;
 }
 
 TEST_P(KernelTest, PackedKeysPrintBackExactly) {
