@@ -55,7 +55,7 @@ void print_new_keys_approximately(Run& run, double rate, std::optional<uint64_t>
     workers.push_back({KeyBatch(rows), Padded<bool>(rows), Padded<uint32_t>(rows)});
   }
   const unsigned shards = run.engine.shards;
-  const Packing packing{Hasher(0, UINT64_MAX), shards, false};
+  const Packing packing{Hasher(0, UINT64_MAX, true), shards, false};
   const bool prints_keyless = run.prints_keyless();
   uint64_t taken = 0;
   context.begin_phase("reading", source.size().value_or(0));

@@ -11,25 +11,37 @@
 namespace bigset {
 namespace {
 
+char op_of(int64_t sides) { return sides == kOnlyInA ? '<' : '>'; }
+
 // Tallies both inputs, and with `prints`, prints the first record of each key that only one has.
-DiffCounts diff_by_tally(Run& run, bool prints) {
+DiffCounts diff_by_tally(Run& run, bool prints, const std::optional<Sieve>& unpaired) {
   Plan plan = plan_sides(run.inputs);
-  plan.reads_again = !prints;
-  if (prints) {
-    plan.steps[0].prints = plan.steps[1].prints = true;
-    plan.steps[0].op = '<';
-    plan.steps[1].op = '>';
-    plan.payload.position = Payload::Position::first;
+  plan.reads_again = !prints || unpaired;
+  if (prints) plan.payload.position = Payload::Position::first;
+  // A few keys are sorted into order sooner than the inputs are read once more.
+  const bool prints_from_tables = prints && unpaired && !run.results.needs().records;
+  if (prints_from_tables) run.start_sorting();
+  for (Step& step : plan.steps) {
+    step.prints = prints && !prints_from_tables;
+    step.op = op_of(static_cast<int64_t>(step.rule.to));
+    if (unpaired) step.sift = [&](KeyBatch& keys) { unpaired->sift(keys); };
+  }
+  if (plan.steps.front().prints) {
     plan.print_values = {kOnlyInA, kOnlyInB};
     plan.sink = &run.results;
   }
   std::atomic<uint64_t> only_a = 0;
   std::atomic<uint64_t> only_b = 0;
-  plan.take_keys = [&](unsigned, std::span<const KeyTally> tallies) {
+  plan.take_keys = [&](unsigned worker, std::span<const KeyTally> tallies) {
     only_a += std::ranges::count(tallies, kOnlyInA, &KeyTally::value);
     only_b += std::ranges::count(tallies, kOnlyInB, &KeyTally::value);
+    PackedKey::Scratch scratch;
+    for (const KeyTally& tally : prints_from_tables ? tallies : tallies.first(0)) {
+      if (tally.value > kOnlyInB) continue;
+      run.results.add(worker, {op_of(tally.value), tally.key.text(scratch)}, false, tally.position, tally.position);
+    }
   };
-  tally(plan, run.engine, run.memory);
+  tally(plan, run.engine, run.memory - (unpaired ? unpaired->bytes() : 0));
   return {only_a, only_b};
 }
 
@@ -37,10 +49,8 @@ DiffCounts diff_by_tally(Run& run, bool prints) {
 DiffCounts diff_by_filters(Run& run, bool once) {
   const auto print_side = [&](size_t side, char op) {
     const uint64_t before = run.printer.written();
-    const Filter filter{&run.inputs[side], {&run.inputs[1 - side]}, Filter::Keep::in_none, once, false, op};
-    Plan plan = plan_filter(filter, run.results, run.engine);
-    plan.reads_again = true;
-    tally(plan, run.engine, run.memory);
+    const Filter filter{&run.inputs[side], {&run.inputs[1 - side]}, Filter::Keep::in_none, once, false, op, true};
+    tally_filter(filter, run.results, run.engine, run.memory);
     return run.printer.written() - before;
   };
   return {print_side(0, '<'), print_side(1, '>')};
@@ -60,12 +70,12 @@ Report diff(const Job& job, const DiffOptions& options) {
     counts = diff_records(run, once);
   } else if (!once) {
     run.inputs.make_rereadable();
-    counts = diff_by_tally(run, false);
+    counts = diff_by_tally(run, false, {});
     diff_by_filters(run, false);
   } else if (job.output.order == Order::input && diffs_by_filters(run.inputs[0], run.inputs[1], run.engine)) {
     counts = diff_by_filters(run, true);
   } else {
-    counts = diff_by_tally(run, true);
+    counts = diff_by_tally(run, true, sieve_of_unpaired(run.inputs[0], run.inputs[1], run.engine, run.memory));
   }
   Report report = run.finish();
   report.diff = std::move(counts);

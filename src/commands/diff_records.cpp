@@ -1,4 +1,4 @@
-// A first tally, on key and contents together, finds the keys that have a record on one side only: usually few.
+// A first read, of key and contents together, finds the keys that have a record on one side only: usually few.
 // A second gathers every record of those keys. Sorted by key and contents, they are judged in one sweep that holds
 // only one record at a time, so a key with any number of records fits.
 #include "commands/diff_records.h"
@@ -7,6 +7,8 @@
 
 #include "commands/sides.h"
 #include "engine/key_list.h"
+#include "engine/pairing.h"
+#include "engine/planner.h"
 #include "engine/sorter.h"
 #include "engine/tally.h"
 
@@ -22,7 +24,7 @@ class Gatherer : public Sink {
  public:
   explicit Gatherer(Sorter& sorter) : sorter_(sorter) {}
 
-  [[nodiscard]] Needs needs() const override { return {true, true, KeyForm::key_and_contents}; }
+  [[nodiscard]] Needs needs() const override { return {true, true, KeyForm::key_and_contents, false}; }
 
   void take(const Selection& selection) override {
     for (const uint32_t index : selection.rows) {
@@ -153,7 +155,16 @@ class Sweep {
   DiffCounts counts_;
 };
 
+// The list may have other keys too, and repeats.
 void list_differing_keys(Run& run, KeyList& keys) {
+  const auto list = [&](std::span<const std::string_view> unpaired) {
+    for (const std::string_view joined : unpaired) keys.add(0, KeyAndContents(joined).key);
+  };
+  if (worth_pairing(run.inputs[0], run.inputs[1], run.engine)) {
+    if (pair_off(run.inputs[0], run.inputs[1], KeyForm::key_and_contents, run.engine, list)) return;
+    keys.clear();
+  }
+
   Plan plan = plan_sides(run.inputs);
   plan.form = KeyForm::key_and_contents;
   plan.reads_again = true;

@@ -2,7 +2,6 @@
 #include "commands/look_up.h"
 #include "commands/run.h"
 #include "engine/planner.h"
-#include "engine/tally.h"
 #include "platform/fail.h"
 
 namespace bigset {
@@ -15,9 +14,8 @@ Report filter(const Job& job, Repeats repeats, Filter::Keep keep, std::string_vi
       &run.inputs[0], {}, keep, run.prints_once(repeats), keep == Filter::Keep::in_none && run.prints_keyless()};
   for (size_t input = 1; input < run.inputs.size(); ++input) filter.others.push_back(&run.inputs[input]);
   const std::deque<KeyList> narrowed = narrow_saved_sets(filter, job.input, run);
-  Plan plan = plan_filter(filter, run.results, run.engine);
-  plan.reads_again = !narrowed.empty();
-  tally(plan, run.engine, run.memory);
+  filter.reads_again = !narrowed.empty();
+  tally_filter(filter, run.results, run.engine, run.memory);
   return run.finish();
 }
 

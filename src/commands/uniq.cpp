@@ -1,7 +1,7 @@
 #include "commands/approx.h"
 #include "commands/run.h"
 #include "commands/seen.h"
-#include "engine/tally.h"
+#include "engine/planner.h"
 
 namespace bigset {
 
@@ -28,7 +28,7 @@ Report uniq(const Job& job, const UniqOptions& options) {
     plan.print_values = {options.occurrences == Occurrences::repeated ? 2 : 1,
                          options.occurrences == Occurrences::single ? 1 : INT64_MAX};
   }
-  tally(plan, run.engine, run.memory);
+  tally_uniq(plan, options.occurrences != Occurrences::repeated, run.engine, run.memory);
   return run.finish();
 }
 

@@ -61,13 +61,13 @@ void Backlog::deliver(const Step& step, const Visit& visit, unsigned stage, std:
   if (held == nullptr) {
     if (needs_.form != plan_.form) pick_for_sink(visit, printed);
     print(step, visit, stage + 1, printed);
-  } else {
-    for (const uint32_t row : printed) select(visit.worker, visit.position + row);
-    if (held->spool) {
-      spool(*held, visit, stage + 1, verdicts);
-    } else if (visit.batch.last_of_block) {
-      held->checksums.add(visit.reader);
-    }
+    return;
+  }
+  for (const uint32_t row : printed) select(visit.worker, visit.position + row);
+  if (held->spool) {
+    spool(*held, visit, stage + 1, verdicts);
+  } else if (visit.batch.last_of_block) {
+    held->checksums.add(visit.reader);
   }
   visit.leave(stage + 1);
 }
@@ -84,8 +84,11 @@ void Backlog::pick_for_sink(const Visit& visit, std::span<const uint32_t> rows) 
 }
 
 void Backlog::print(const Step& step, const Visit& visit, unsigned stage, std::span<const uint32_t> rows) const {
-  if (rows.empty()) return;
-  plan_.sink->take({visit.batch, rows, visit.position, nullptr, step.op, visit.worker, [&] { visit.enter(stage); }});
+  if (!needs_.turns) visit.leave(stage);
+  if (!rows.empty()) {
+    plan_.sink->take({visit.batch, rows, visit.position, nullptr, step.op, visit.worker, [&] { visit.enter(stage); }});
+  }
+  if (needs_.turns) visit.leave(stage);
 }
 
 void Backlog::spool(Held& held, const Visit& visit, unsigned stage, std::span<const Verdict> verdicts) {
@@ -149,7 +152,6 @@ void Backlog::replay_source(const Held& held, Marks& marks) {
     visit.leave(0);
     if (needs_.keys || source.rewrites_records()) pick_for_sink(visit, rows);
     print(held.step, visit, 1, rows);
-    visit.leave(1);
   });
   held.checksums.must_equal(checksums);
 }

@@ -42,6 +42,7 @@ class Backlog {
   Held* hold(const Step& step, const Visit& visit, bool pending);
   std::span<uint32_t> rows_with(Verdict verdict, std::span<const Verdict> verdicts, unsigned worker);
   void pick_for_sink(const Visit& visit, std::span<const uint32_t> rows) const;
+  /// Takes the batch through `stage`.
   void print(const Step& step, const Visit& visit, unsigned stage, std::span<const uint32_t> rows) const;
   void spool(Held& held, const Visit& visit, unsigned stage, std::span<const Verdict> verdicts);
   void replay_source(const Held& held, Marks& marks);

@@ -4,6 +4,7 @@
 #include <bit>
 #include <random>
 
+#include "engine/hot_keys.h"
 #include "engine/key_batch.h"
 
 namespace bigset {
@@ -14,8 +15,10 @@ uint64_t random_seed() {
   return uint64_t{device()} << 32 | device();
 }
 
-// A batch's packed keys, lists and verdicts, and the buffers of the logs that a thread writes.
-size_t thread_bytes(const Tuning& tuning) { return 40 * tuning.batch_records + 2 * tuning.spill_buffer_bytes; }
+// A batch's packed keys, lists and verdicts, the buffers of the logs that a thread writes, and its hot keys.
+size_t thread_bytes(const Tuning& tuning) {
+  return 40 * tuning.batch_records + 2 * tuning.spill_buffer_bytes + HotKeys::memory(tuning);
+}
 
 // Takes it out of `memory`. At the smallest limits, two of the longest keys need nearly all of that.
 size_t take_resident_spill(size_t& memory, bool sorts, const Context& context) {
@@ -31,8 +34,8 @@ size_t take_resident_spill(size_t& memory, bool sorts, const Context& context) {
 Engine::Engine(Context& context, bool sorts)
     : context(context),
       hasher(random_seed(), context.tuning.hash_mask),
-      // With twice as many shards as threads, a thread seldom finds its next one taken.
-      shards(std::min(std::bit_ceil(2 * context.threads), kMaxShards)),
+      // With two shards for each other thread, a thread seldom finds its next one taken.
+      shards(std::min(std::bit_ceil(2 * context.threads - 2), kMaxShards)),
       memory(context.spare_memory() - context.threads * thread_bytes(context.tuning)),
       store(context, take_resident_spill(memory, sorts, context)) {}
 

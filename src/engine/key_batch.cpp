@@ -78,92 +78,175 @@ HWY_INLINE Words hash_packed(const Hasher::Secrets& secrets, Words low, Words hi
   return (hash ^ hn::ShiftRight<32>(hash)) & all(secrets.mask);
 }
 
-// On entry `low` and `high` hold the 16 bytes that end each key, and `hashes` its size. It runs on to a whole vector.
-template <bool kIds>
-HWY_INLINE void pack_short(size_t from, size_t to, const Packing& packing, const KeyBatch& keys) {
+// `Hasher::digest`, where vectors help.
+HWY_INLINE uint64_t digest(const Hasher& hasher, std::string_view key) {
+#if HWY_TARGET == HWY_SCALAR
+  return hasher.digest(key);
+#else
+  if (key.size() >= hasher.summed_below()) return hasher.digest(key);
+  // A window of this has ones for the bytes of a key, and zeros after.
+  static constexpr auto kOnesThenZeros = [] {
+    std::array<uint8_t, Hasher::kSummedBytes + 64> bytes{};
+    std::fill_n(bytes.begin(), Hasher::kSummedBytes, 0xFF);
+    return bytes;
+  }();
   const Tag tag;
-  const hn::Rebind<uint8_t, Tag> lane_tag;
-  const Hasher::Secrets secrets = packing.hasher.secrets();
-  const Words shard_mask = all(packing.shards - 1);
+  const hn::Repartition<uint8_t, Tag> byte_tag;
+  const hn::Repartition<uint32_t, Tag> half_tag;
+  const uint8_t* ones = kOnesThenZeros.data() + Hasher::kSummedBytes - key.size();
+  Words sum = all(0);
+  for (size_t at = 0; at < key.size() || at % 64 != 0; at += hn::Lanes(byte_tag)) {
+    const auto bytes =
+        hn::LoadU(byte_tag, reinterpret_cast<const uint8_t*>(key.data() + at)) & hn::LoadU(byte_tag, ones + at);
+    const auto halves = hn::BitCast(half_tag, bytes) + hn::LoadU(half_tag, hasher.addends() + at / 4);
+    sum += hn::MulEven(halves, hn::BitCast(half_tag, hn::ShiftRight<32>(hn::BitCast(tag, halves))));
+  }
+  return hn::GetLane(hn::SumOfLanes(tag, sum));
+#endif
+}
+
+// Rows are packed this many at a time, which stay in L1 between the loops.
+constexpr size_t kStep = 128;
+
+// The 16 bytes that end each key, and its size. Packing leaves the word to hash in `low`, and the kind in `size`.
+struct Ends {
+  alignas(64) std::array<uint64_t, kStep> low;
+  alignas(64) std::array<uint64_t, kStep> high;
+  alignas(64) std::array<uint64_t, kStep> size;
+};
+
+// It runs on to a whole vector. One long loop would wait on its own results, so there are several.
+template <bool kIds>
+HWY_INLINE void pack_short(Ends& ends, size_t from, size_t count, const Packing& packing, const KeyBatch& keys) {
+  const Tag tag;
+  uint64_t* HWY_RESTRICT low = keys.low.data() + from;
+  uint64_t* HWY_RESTRICT high = keys.high.data() + from;
+  uint64_t* HWY_RESTRICT hashes = keys.hashes.data() + from;
+  const auto keys_at = [&](size_t i) HWY_ATTR {
+    return ShortKeys::from(hn::Load(tag, &ends.size[i]), hn::Load(tag, &ends.low[i]), hn::Load(tag, &ends.high[i]));
+  };
   const Words id_limit = all(packing.id_limit);
-  uint64_t* HWY_RESTRICT low = keys.low.data();
-  uint64_t* HWY_RESTRICT high = keys.high.data();
-  uint64_t* HWY_RESTRICT hashes = keys.hashes.data();
-  uint8_t* HWY_RESTRICT lanes = keys.lanes.data();
-  for (size_t i = from; i < to; i += hn::Lanes(tag)) {
-    const auto key = ShortKeys::from(hn::Load(tag, hashes + i), hn::Load(tag, low + i), hn::Load(tag, high + i));
-    const auto is_numeric = key.all_in(',', ':');
-    const auto is_tiny = key.size < all(8);
-    const auto is_word = hn::Or(is_numeric, is_tiny);
-    Words kind = hn::IfThenZeroElse(is_word, all(static_cast<uint64_t>(KeyKind::pair)));
-    Words first = hn::IfThenElse(is_tiny, key.high, key.low ^ hn::ShiftLeft<8>(key.high)) | (key.size + all(1));
-    first = hn::IfThenElse(is_numeric, key.word(), first);
-    const Words second = hn::IfThenZeroElse(is_word, key.high);
-    Words hashed = first;
-    if constexpr (kIds) {
-      const Words id = key.id();
-      const auto is_id = id < id_limit;
-      kind = hn::IfThenElse(is_id, all(static_cast<uint64_t>(KeyKind::id)), kind);
-      first = hn::IfThenElse(is_id, id, first);
-      hashed = hn::IfThenElse(is_id, hn::ShiftRight<9>(id), hashed);  // a cache line of the bitmap has one shard
+  for (size_t i = 0; kIds && i < count; i += hn::Lanes(tag)) hn::Store(keys_at(i).id(), tag, hashes + i);
+
+  for (size_t i = 0; i < count; i += hn::Lanes(tag)) {
+    const Words id = hn::Load(tag, hashes + i);
+    const auto is_id = id < id_limit;
+    Words kind = all(static_cast<uint64_t>(KeyKind::id));
+    Words first = id;
+    Words second = all(0);
+    if (!kIds || !hn::AllTrue(tag, is_id)) {
+      const ShortKeys key = keys_at(i);
+      const auto is_numeric = key.all_in(',', ':');
+      const auto is_tiny = key.size < all(8);
+      const auto is_word = hn::Or(is_numeric, is_tiny);
+      Words packed = hn::IfThenElse(is_tiny, key.high, key.low ^ hn::ShiftLeft<8>(key.high)) | (key.size + all(1));
+      packed = hn::IfThenElse(is_numeric, key.word(), packed);
+      const Words packed_kind = hn::IfThenZeroElse(is_word, all(static_cast<uint64_t>(KeyKind::pair)));
+      first = kIds ? hn::IfThenElse(is_id, id, packed) : packed;
+      kind = kIds ? hn::IfThenElse(is_id, kind, packed_kind) : packed_kind;
+      second = hn::IfThenZeroElse(is_word, key.high);
     }
-    const Words hash = hash_packed(secrets, hashed, second);
     hn::Store(first, tag, low + i);
     hn::Store(second, tag, high + i);
-    hn::Store(hash, tag, hashes + i);
-    hn::StoreU(hn::TruncateTo(lane_tag, hn::ShiftLeft<2>(hash & shard_mask) | kind), lane_tag, lanes + i);
+    hn::Store(kind, tag, &ends.size[i]);
+    // A cache line of the bitmap has one shard.
+    hn::Store(kIds ? hn::IfThenElse(is_id, hn::ShiftRight<9>(id), first) : first, tag, &ends.low[i]);
   }
+}
+
+HWY_INLINE void hash_and_deal(Ends& ends, size_t from, size_t count, const Packing& packing, const KeyBatch& keys) {
+  const Tag tag;
+  const uint64_t* HWY_RESTRICT high = keys.high.data() + from;
+  uint64_t* HWY_RESTRICT hashes = keys.hashes.data() + from;
+  uint8_t* HWY_RESTRICT lanes = keys.lanes.data() + from;
+  const Hasher::Secrets secrets = packing.hasher.secrets();
+  const Words shard_mask = all(packing.shards - 1);
+  for (size_t i = 0; i < count; i += hn::Lanes(tag)) {
+    const Words hash = hash_packed(secrets, hn::Load(tag, &ends.low[i]), hn::Load(tag, high + i));
+    hn::Store(hash, tag, hashes + i);
+    hn::Store(hn::ShiftLeft<2>(hash & shard_mask) | hn::Load(tag, &ends.size[i]), tag, &ends.size[i]);
+  }
+  const hn::Rebind<uint8_t, Tag> lane_tag;
+  for (size_t i = 0; i < count; i += hn::Lanes(tag)) {
+    hn::StoreU(hn::TruncateTo(lane_tag, hn::Load(tag, &ends.size[i])), lane_tag, lanes + i);
+  }
+}
+
+// Returns the sizes, ored.
+template <bool kAllKeyed>
+HWY_INLINE uint64_t load_ends(const std::string_view* texts, const RecordState* states, size_t count, Ends& ends) {
+  uint64_t size_bits = 0;
+#pragma GCC unroll 4
+  for (size_t i = 0; i < count; ++i) {
+    if (!kAllKeyed && states[i] != RecordState::keyed) continue;
+    const std::string_view text = texts[i];
+    ends.low[i] = load<uint64_t>(text.end() - 16);
+    ends.high[i] = load<uint64_t>(text.end() - 8);
+    size_bits |= ends.size[i] = text.size();
+  }
+  return size_bits;
 }
 
 void pack_keys(const Batch& batch, const Packing& packing, KeyBatch& keys) {
   static_assert(kKeyKinds == 4 && static_cast<int>(KeyKind::word) == 0);
-  const std::string_view* HWY_RESTRICT texts = batch.keys;
-  const RecordState* HWY_RESTRICT states = batch.states;
-  uint64_t* HWY_RESTRICT low = keys.low.data();
-  uint64_t* HWY_RESTRICT high = keys.high.data();
-  uint64_t* HWY_RESTRICT hashes = keys.hashes.data();
-  uint8_t* HWY_RESTRICT lanes = keys.lanes.data();
-  const Hasher hasher = packing.hasher;
-  const uint64_t shard_mask = packing.shards - 1;
   const size_t packed_below = packing.pack ? kMaxPackedBytes + 1 : 0;
-
-  // In steps that stay in L1 between the loops.
-  constexpr size_t kStep = 256;
+  Ends ends{};
   for (size_t from = 0; from < batch.size; from += kStep) {
-    const size_t to = std::min(from + kStep, batch.size);
+    const size_t count = std::min(kStep, batch.size - from);
+    const std::string_view* HWY_RESTRICT texts = batch.keys + from;
+    const RecordState* HWY_RESTRICT states = batch.states + from;
     uint8_t any_unkeyed = 0;
-    for (size_t i = from; i < to; ++i) any_unkeyed |= static_cast<uint8_t>(states[i]);
-    const auto is_keyed = [&](size_t i) { return any_unkeyed == 0 || states[i] == RecordState::keyed; };
+    for (size_t i = 0; i < count; ++i) any_unkeyed |= static_cast<uint8_t>(states[i]);
 
-    size_t first_short = from;
-    while (first_short < to && !(is_keyed(first_short) && texts[first_short].size() < packed_below)) ++first_short;
-    uint64_t size_bits = UINT64_MAX;
-    if (first_short < to) {
-      size_bits = 0;
-      for (size_t i = from; i < to; ++i) {
-        if (!is_keyed(i)) continue;
-        low[i] = load<uint64_t>(texts[i].end() - 16);
-        high[i] = load<uint64_t>(texts[i].end() - 8);
-        size_bits |= hashes[i] = texts[i].size();
-      }
+    const auto pack_short_keys = [&]() HWY_ATTR {
+      const uint64_t size_bits =
+          any_unkeyed == 0 ? load_ends<true>(texts, states, count, ends) : load_ends<false>(texts, states, count, ends);
       if (packing.id_limit > 0) {
-        pack_short<true>(from, to, packing, keys);
+        pack_short<true>(ends, from, count, packing, keys);
       } else {
-        pack_short<false>(from, to, packing, keys);
+        pack_short<false>(ends, from, count, packing, keys);
       }
+      return size_bits < packed_below;
+    };
+    // Returns whether every key was long.
+    const auto describe_long_keys = [&]<bool kAllKeyed>() HWY_ATTR {
+      uint64_t* HWY_RESTRICT low = keys.low.data() + from;
+      uint64_t* HWY_RESTRICT high = keys.high.data() + from;
+      bool all_long = true;
+      for (size_t i = 0; i < count; ++i) {
+        if (!kAllKeyed && states[i] != RecordState::keyed) {
+          ends.size[i] = KeyBatch::kNoLane;
+        } else if (const std::string_view text = texts[i]; text.size() >= packed_below) {
+          low[i] = std::bit_cast<uint64_t>(text.data());
+          high[i] = text.size();
+          ends.low[i] = digest(packing.hasher, text);
+          ends.size[i] = static_cast<uint64_t>(KeyKind::bytes);
+        } else {
+          all_long = false;
+        }
+      }
+      return all_long;
+    };
+    // Packing short keys spoils the rows of long ones, so those come second, unless they seem to be all there is.
+    const bool seems_long =
+        any_unkeyed == 0 && texts[0].size() >= packed_below && texts[count - 1].size() >= packed_below;
+    if (!(seems_long && describe_long_keys.operator()<true>()) && !(pack_short_keys() && any_unkeyed == 0)) {
+      describe_long_keys.operator()<false>();
     }
-    if (size_bits < packed_below && any_unkeyed == 0) continue;
+    hash_and_deal(ends, from, count, packing, keys);
+  }
+}
 
-    for (size_t i = from; i < to; ++i) {
-      if (!is_keyed(i)) {
-        lanes[i] = KeyBatch::kNoLane;
-      } else if (texts[i].size() >= packed_below) {
-        low[i] = std::bit_cast<uint64_t>(texts[i].data());
-        high[i] = texts[i].size();
-        hashes[i] = hasher(texts[i]);
-        lanes[i] = KeyBatch::lane(hashes[i] & shard_mask, KeyKind::bytes);
-      }
+void hash_packed_keys(const Packing& packing, KeyBatch& keys) {
+  Ends ends{};
+  for (size_t from = 0; from < keys.size; from += kStep) {
+    const size_t count = std::min(kStep, keys.size - from);
+    for (size_t i = 0; i < count; ++i) {
+      const PackedKey key{static_cast<KeyKind>(keys.lanes[from + i]), keys.low[from + i], keys.high[from + i]};
+      ends.low[i] = key.kind == KeyKind::bytes ? digest(packing.hasher, key.bytes()) : key.low;
+      ends.size[i] = static_cast<uint64_t>(key.kind);
     }
+    hash_and_deal(ends, from, count, packing, keys);
   }
 }
 
@@ -184,6 +267,7 @@ HWY_AFTER_NAMESPACE();
 namespace bigset {
 
 HWY_EXPORT(pack_keys);
+HWY_EXPORT(hash_packed_keys);
 HWY_EXPORT(kinds_present);
 
 // find_bytes leaves offsets of up to 64 past its text beyond the end of a list, and look-ahead follows them.
@@ -203,6 +287,8 @@ void KeyBatch::pack(const Batch& batch, uint64_t position, const Packing& packin
   first_position = position;
   HWY_DYNAMIC_DISPATCH(pack_keys)(batch, packing, *this);
 }
+
+void KeyBatch::hash(const Packing& packing) { HWY_DYNAMIC_DISPATCH(hash_packed_keys)(packing, *this); }
 
 void KeyBatch::group(unsigned shards) {
   const unsigned kinds = HWY_DYNAMIC_DISPATCH(kinds_present)(lanes.data(), size);

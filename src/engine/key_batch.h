@@ -32,6 +32,8 @@ class KeyBatch {
 
   /// Fills the arrays from `batch`, whose first record is at `position`.
   void pack(const Batch& batch, uint64_t position, const Packing& packing);
+  /// Instead, for keys that are packed already and have their kind in `lanes`: sets their hashes and lanes.
+  void hash(const Packing& packing);
   /// Lists the rows of each lane, after any changes to `lanes`.
   void group(unsigned shards);
 
@@ -39,6 +41,10 @@ class KeyBatch {
   [[nodiscard]] std::span<uint32_t> rows(unsigned shard, KeyKind kind) const {
     const size_t index = lane(shard, kind);
     return {rows_.data() + starts_[index], starts_[index + 1] - starts_[index]};
+  }
+  /// Of every kind.
+  [[nodiscard]] std::span<uint32_t> rows(unsigned shard) const {
+    return {rows_.data() + starts_[shard * kKeyKinds], rows_.data() + starts_[(shard + 1) * kKeyKinds]};
   }
   [[nodiscard]] uint64_t position(size_t row) const {
     return positions != nullptr ? positions[row] : first_position + row;

@@ -16,6 +16,9 @@ class KeyList : public Source {
 
   /// Each worker is one thread at a time.
   void add(unsigned worker, std::string_view key) { writers_[worker].add({.key = key}); }
+  void clear() {
+    for (RowFileWriter& writer : writers_) writer.finish();
+  }
   /// Ends the adding, and returns the memory that a scan will take.
   size_t finish();
 

@@ -70,7 +70,8 @@ void Overflow::add_kind(const KeyBatch& keys, std::span<const uint32_t> rows) {
     const bool fits = code < kEscape && step < kStepLimit;
     const auto head = static_cast<uint32_t>(fits ? code | step << kCodeBits : kEscape);
     if (char* at = writer.stream.room(size); at != nullptr && fits) [[likely]] {
-      __builtin_prefetch(at + 256, 1);
+      __builtin_prefetch(at + 192, 1);
+      if constexpr (kKind == KeyKind::bytes) __builtin_prefetch(at + 256, 1);
       at = store(at, head);
       if constexpr (kKind == KeyKind::bytes) {
         at = copy_padded(at, key);
@@ -159,8 +160,7 @@ size_t PartitionReader::read(KeyBatch& keys, uint64_t end_position, const Hasher
     }
     keys.low[row] = key.low;
     keys.high[row] = key.high;
-    keys.hashes[row] = hasher(key);
-    keys.lanes[row] = KeyBatch::lane(0, key.kind);
+    keys.lanes[row] = static_cast<uint8_t>(key.kind);
     positions_[row] = position += head.step;
     at += size;
     if (weighted_) weights_[row] = load<int64_t>(at - sizeof(int64_t));
@@ -170,6 +170,7 @@ size_t PartitionReader::read(KeyBatch& keys, uint64_t end_position, const Hasher
   keys.size = row;
   keys.positions = positions_.data();
   keys.weights = weighted_ ? weights_.data() : nullptr;
+  keys.hash({hasher});
   keys.group(1);
   return at - bytes.data();
 }

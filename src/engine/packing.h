@@ -35,6 +35,7 @@ struct PackedKey {
   uint64_t low;
   uint64_t high;
 
+  [[nodiscard]] bool is_numeric() const { return kind == KeyKind::word && (low & 0x0F) == 0; }
   /// Only for `KeyKind::bytes`.
   [[nodiscard]] std::string_view bytes() const { return {std::bit_cast<const char*>(low), high}; }
 
@@ -45,7 +46,7 @@ struct PackedKey {
     size_t size = (low & 0xFF) - 1;
     uint64_t first = low ^ (high << 8);
     uint64_t second = kind == KeyKind::pair ? high : low;
-    if (kind == KeyKind::word && (low & 0x0F) == 0) {
+    if (is_numeric()) {
       first = low & kLowNibbles;
       second = (low >> 4) & kLowNibbles;
       size = 16 - std::countr_zero(first) / 8 - std::countr_zero(second) / 8;

@@ -22,6 +22,9 @@ struct Step {
   bool prints = false;
   bool prints_keyless = false;
   char op = 0;
+  /// If set, may take keys out of the tally by setting their lane to `kNoLane`: all records of a key, or none.
+  std::function<void(KeyBatch&)> sift;
+  bool prints_sifted = false;
 };
 
 struct ValueRange {
@@ -48,8 +51,6 @@ struct Plan {
   /// If set, called once the tally is complete, to name more positions whose record prints: those of first records.
   std::function<void(const std::function<void(uint64_t position)>& print)> print_positions;
 
-  /// If set, may take keys out of the tally by setting their lane to `kNoLane`: all records of a key, or none.
-  std::function<void(KeyBatch&)> sift;
   /// The job reads these sources in another plan too, and they must not change in between.
   bool reads_again = false;
   /// If set, the tally gives up, having delivered nothing, when its tables would outgrow this.

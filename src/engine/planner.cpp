@@ -5,7 +5,8 @@
 #include <queue>
 
 #include "engine/hash_counters.h"
-#include "engine/id_bitmap.h"
+#include "engine/pairing.h"
+#include "engine/survey.h"
 #include "engine/tally.h"
 
 namespace bigset {
@@ -14,34 +15,22 @@ namespace {
 // A pipe is taken to be large: larger than what is sure to fit in memory.
 uint64_t likely_bytes(const Source& source, const Engine& engine) { return source.size().value_or(engine.memory); }
 
-struct Peek {
-  size_t records = 0;
-  size_t bytes = 0;
-  size_t ids = 0;
-  uint64_t highest_id = 0;
+bool is_plain_file(const Source& source) { return source.reread() == Source::Reread::quickly; }
 
-  [[nodiscard]] uint64_t records_in(const Source& source) const {
-    return source.size().value_or(0) / std::max<size_t>(bytes, 1) * records + records;
-  }
-};
+// A byte for each record lets few keys through by chance. 0 if even a sieve that lets a fifth through is too large.
+size_t sieve_bytes(uint64_t records, size_t memory) {
+  return records / 5 * 2 > memory / 4 ? 0 : std::min(records + 1, memory / 4);
+}
 
-// The shape of the first batch of a file. It decides a way of working, never which keys are counted.
-Peek peek_at(Source& source) {
-  Peek peek;
-  const std::unique_ptr<Scan> scan = source.scan(false);
-  const std::unique_ptr<Reader> reader = scan->reader();
-  if (!reader->next_block()) return peek;
-  const Batch& batch = reader->frame();
-  reader->pick_keys(KeyForm::key);
-  peek.records = batch.size;
-  for (size_t row = 0; row < batch.size; ++row) {
-    peek.bytes += batch.records[row].size() + 1;
-    const uint64_t id = batch.states[row] == RecordState::keyed ? id_of(batch.keys[row]) : UINT64_MAX;
-    if (id == UINT64_MAX) continue;
-    ++peek.ids;
-    peek.highest_id = std::max(peek.highest_id, id);
-  }
-  return peek;
+// Packed keys are spilled for little more than a sieve would cost.
+std::optional<Survey> survey_if_long_keys_overflow(Source& source, uint64_t others, const Engine& engine,
+                                                   size_t memory) {
+  constexpr size_t kEntryOverhead = 24;
+  const double room = static_cast<double>(memory) * engine.context.tuning.sieve_above / static_cast<double>(others);
+  if (!is_plain_file(source) || static_cast<double>(likely_bytes(source, engine)) < room / 2) return {};
+  const Survey survey(source, true, engine);
+  const auto bytes = static_cast<double>(std::min(survey.keys, survey.records) * (survey.key_bytes + kEntryOverhead));
+  return survey.key_bytes > kMaxPackedBytes && bytes > room ? std::optional(survey) : std::nullopt;
 }
 
 // The `rank` highest values seen. Thread-safe.
@@ -65,22 +54,11 @@ class HighestValues {
   std::priority_queue<int64_t, std::vector<int64_t>, std::greater<>> values_;
 };
 
-}  // namespace
-
-Plan plan_filter(const Filter& filter, Sink& sink, const Engine& engine) {
+// `others` go in the tables in that order.
+Plan plan_filter(const Filter& filter, std::vector<Source*> others, bool subject_first, Sink& sink) {
   const bool in_all = filter.keep == Filter::Keep::in_all;
-  std::vector<Source*> others = filter.others;
-  std::ranges::stable_sort(others, {}, [&](const Source* source) { return likely_bytes(*source, engine); });
-  uint64_t held_bytes = 0;
-  for (const Source* other : std::span(others).first(in_all ? 1 : others.size()))
-    held_bytes += likely_bytes(*other, engine);
-
-  // The side that goes in the tables comes first. A small subject is read twice for that, and filters the large side.
-  const bool subject_first =
-      filter.subject->reread() != Source::Reread::never && likely_bytes(*filter.subject, engine) < held_bytes / 2;
   if (subject_first) others.insert(others.begin(), filter.subject);
-
-  Plan plan{.sink = &sink};
+  Plan plan{.sink = &sink, .reads_again = filter.reads_again};
   Rule last{Action::advance};
   for (Source* other : others) {
     if (plan.steps.empty() || !(in_all || subject_first)) {
@@ -98,15 +76,81 @@ Plan plan_filter(const Filter& filter, Sink& sink, const Engine& engine) {
   return plan;
 }
 
+}  // namespace
+
+void tally_uniq(Plan plan, bool prints_singles, Engine& engine, size_t memory) {
+  Step& step = plan.steps.front();
+  const std::optional<Survey> survey = survey_if_long_keys_overflow(*step.source, 1, engine, memory);
+  const size_t bytes = survey && survey->keys > survey->records / 2 ? sieve_bytes(survey->records, memory) : 0;
+  std::optional<Sieve> repeated;
+  if (bytes > 0) {
+    repeated = Sieve::of_repeated_keys(*step.source, bytes, engine);
+    step.sift = [&](KeyBatch& keys) { repeated->sift(keys); };
+    step.prints_sifted = prints_singles;
+    plan.reads_again = true;
+  }
+  tally(plan, engine, memory - bytes);
+}
+
+void tally_filter(const Filter& filter, Sink& sink, Engine& engine, size_t memory) {
+  std::vector<Source*> others = filter.others;
+  std::ranges::stable_sort(others, {}, [&](const Source* source) { return likely_bytes(*source, engine); });
+  const std::span<Source*> held = std::span(others).first(filter.keep == Filter::Keep::in_all ? 1 : others.size());
+  uint64_t held_bytes = 0;
+  for (const Source* other : held) held_bytes += likely_bytes(*other, engine);
+
+  // The side that goes in the tables comes first. A small subject is read twice for that, and filters the large side.
+  Source& subject = *filter.subject;
+  const bool subject_first =
+      subject.reread() != Source::Reread::never && likely_bytes(subject, engine) < held_bytes / 2;
+  const auto overflow = subject_first ? survey_if_long_keys_overflow(subject, 1, engine, memory)
+                                      : survey_if_long_keys_overflow(*held.back(), held.size(), engine, memory);
+  const size_t bytes =
+      overflow && is_plain_file(subject) ? sieve_bytes(Survey(subject, false, engine).records, memory) : 0;
+  Plan plan = plan_filter(filter, others, subject_first && bytes == 0, sink);
+
+  // Only the keys that the subject has too can matter.
+  std::optional<Sieve> of_subject;
+  if (bytes > 0) {
+    of_subject = Sieve::of_keys(subject, bytes, engine);
+    for (Step& step : std::span(plan.steps).first(others.size()))
+      step.sift = [&](KeyBatch& keys) { of_subject->sift(keys); };
+    plan.reads_again = true;
+  }
+  tally(plan, engine, memory - bytes);
+}
+
+bool worth_pairing(const Source& a, const Source& b, const Engine& engine) {
+  const Context& context = engine.context;
+  // One thread at a time reads B, so many threads would sooner tally. A second scan takes as much as the first.
+  constexpr unsigned kMostThreads = 8;
+  return is_plain_file(a) && is_plain_file(b) && std::min(a.size(), b.size()) >= context.tuning.pairing_bytes &&
+         context.threads <= kMostThreads && context.memory - context.spare_memory() < engine.memory;
+}
+
+std::optional<Sieve> sieve_of_unpaired(Source& a, Source& b, Engine& engine, size_t memory) {
+  if (!worth_pairing(a, b, engine)) return {};
+  // Small enough to stay in the cache, unless the files are very large.
+  constexpr size_t kRecordsPerByte = 16;
+  Sieve sieve(std::min(Survey(a, false, engine).records / kRecordsPerByte, memory / 8));
+  KeyBatch keys(engine.context.tuning.batch_records);
+  const Padded<RecordState> states(engine.context.tuning.batch_records);
+  const bool alike = pair_off(a, b, KeyForm::key, engine, [&](std::span<const std::string_view> unpaired) {
+    keys.pack({unpaired.size(), unpaired.data(), unpaired.data(), states.data()}, 0,
+              {engine.hasher, 1, engine.context.tuning.pack_keys});
+    sieve.add(keys);
+  });
+  return alike ? std::optional(std::move(sieve)) : std::nullopt;
+}
+
 bool diffs_by_filters(Source& a, Source& b, const Engine& engine) {
   const Tuning& tuning = engine.context.tuning;
   const auto suits_bitmap = [&](Source& source) {
-    if (source.reread() != Source::Reread::quickly || likely_bytes(source, engine) < tuning.top_table_bytes)
-      return false;
-    const Peek peek = peek_at(source);
-    const uint64_t bitmap_bytes = peek.highest_id / 8;
-    return peek.ids * 2 > peek.records && bitmap_bytes < engine.memory / 4 * 3 &&
-           bitmap_bytes / tuning.bitmap_bytes_per_key <= peek.records_in(source);
+    if (!is_plain_file(source) || likely_bytes(source, engine) < tuning.pairing_bytes) return false;
+    const Survey survey(source, false, engine);
+    const uint64_t bitmap_bytes = survey.highest_id / 8;
+    return survey.mostly_ids && bitmap_bytes < engine.memory / 4 * 3 &&
+           bitmap_bytes / tuning.bitmap_bytes_per_key <= survey.records;
   };
   return tuning.bitmap_check_blocks > 0 && tuning.pack_keys && suits_bitmap(a) && suits_bitmap(b);
 }
@@ -118,7 +162,7 @@ void tally_most_frequent(Plan plan, uint64_t rank, const std::function<void()>& 
   const Tuning& tuning = engine.context.tuning;
   Source& source = *plan.steps.front().source;
   const auto fits = [&](size_t counters) { return HashCounters::memory(counters, engine.context) <= memory / 2; };
-  if (source.reread() != Source::Reread::quickly || plan.payload.weighted || rank > tuning.top_counters / 16 ||
+  if (!is_plain_file(source) || plan.payload.weighted || rank > tuning.top_counters / 16 ||
       !fits(tuning.top_counters)) {
     tally(plan, engine, memory);
     return;
@@ -126,8 +170,8 @@ void tally_most_frequent(Plan plan, uint64_t rank, const std::function<void()>& 
 
   // Long records take longer to read again than their keys take to miss the cache.
   constexpr size_t kShortRecordBytes = 48;
-  const Peek peek = peek_at(source);
-  plan.give_up_above = peek.bytes <= kShortRecordBytes * peek.records ? tuning.top_table_bytes : memory;
+  const Survey survey(source, false, engine);
+  plan.give_up_above = survey.record_bytes <= kShortRecordBytes ? tuning.top_table_bytes : memory;
   const std::optional<GaveUp> gave_up = tally(plan, engine, memory);
   if (!gave_up) return;
   plan.give_up_above.reset();
@@ -135,8 +179,8 @@ void tally_most_frequent(Plan plan, uint64_t rank, const std::function<void()>& 
   // Where few keys repeat, the top counts are small, and stand out only if records seldom share a counter.
   size_t size = tuning.top_counters;
   if (gave_up->records < gave_up->keys + gave_up->keys / 4) {
-    while (size < peek.records_in(source) / 2 && fits(2 * size)) size *= 2;
-    if (size < peek.records_in(source) / 4) {
+    while (size < survey.records / 2 && fits(2 * size)) size *= 2;
+    if (size < survey.records / 4) {
       tally(plan, engine, memory);
       return;
     }
@@ -146,8 +190,8 @@ void tally_most_frequent(Plan plan, uint64_t rank, const std::function<void()>& 
   const auto take_keys = plan.take_keys;
   for (uint64_t least = counters.likely_least_count(rank);;) {
     counters.keep_from(least);
-    plan.sift = nullptr;
-    if (least > 0) plan.sift = [&](KeyBatch& keys) { counters.sift(keys); };
+    plan.steps.front().sift = nullptr;
+    if (least > 0) plan.steps.front().sift = [&](KeyBatch& keys) { counters.sift(keys); };
     HighestValues highest(rank);
     plan.take_keys = [&](unsigned worker, std::span<const KeyTally> tallies) {
       highest.add(tallies);

@@ -7,6 +7,7 @@
 
 #include "engine/engine.h"
 #include "engine/plan.h"
+#include "engine/sieve.h"
 
 namespace bigset {
 
@@ -20,9 +21,18 @@ struct Filter {
   bool once;
   bool prints_keyless = false;
   char op = 0;
+  bool reads_again = false;  ///< As in `Plan`.
 };
 
-Plan plan_filter(const Filter& filter, Sink& sink, const Engine& engine);
+/// Carries out a plan of one step, under which a key that occurs once prints or not as `prints_singles` says.
+void tally_uniq(Plan plan, bool prints_singles, Engine& engine, size_t memory);
+
+void tally_filter(const Filter& filter, Sink& sink, Engine& engine, size_t memory);
+
+/// Whether `pair_off` is worth a try.
+bool worth_pairing(const Source& a, const Source& b, const Engine& engine);
+/// If the two are mostly alike, a sieve that lets through every key that only one has, and few others.
+std::optional<Sieve> sieve_of_unpaired(Source& a, Source& b, Engine& engine, size_t memory);
 
 /// Whether two filters, each on a bitmap of IDs, would diff these sooner than one tally that keeps positions.
 bool diffs_by_filters(Source& a, Source& b, const Engine& engine);

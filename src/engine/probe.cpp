@@ -187,7 +187,7 @@ HWY_NOINLINE size_t probe_rows(Table& table, const Probing& probing) {
   const size_t count = probing.rows.size();
   const Rule rule = probing.rule;
   const Payload layout = probing.payload;
-  const bool only_counts = !layout.weighted && layout.position != Payload::Position::last;
+  const bool only_counts = keys.weights == nullptr && layout.position != Payload::Position::last;
   const bool frozen = table.buckets.frozen();
   const bool looks_twice = probe.looks_twice();
 
@@ -223,7 +223,7 @@ HWY_NOINLINE size_t probe_rows(Table& table, const Probing& probing) {
         ++*probe.payload();
         continue;
       }
-      add_weight(probe.payload(), layout, layout.weighted ? keys.weights[row] : 1);
+      add_weight(probe.payload(), layout, keys.weights != nullptr ? keys.weights[row] : 1);
       if (layout.position == Payload::Position::last) {
         probe.payload()[1] = keys.position(row);
         verdicts[row] = Verdict::pending;

@@ -12,7 +12,8 @@ OverflowShape shape_overflow(uint64_t bytes, unsigned shards, size_t memory, con
   // Smaller writes than this cost more in system calls than another round of partitioning would.
   const size_t least_buffer = std::max<size_t>(tuning.spill_buffer_bytes / 4, 1);
   const size_t affordable = std::bit_floor(memory / shards / (least_buffer + 4 * kKiB));
-  const size_t wanted = std::bit_ceil(std::clamp<uint64_t>(bytes / tuning.partition_bytes, 4, tuning.max_partitions));
+  const size_t wanted = std::bit_ceil(
+      std::clamp<uint64_t>(bytes / std::min(tuning.partition_bytes, memory + 1), 4, tuning.max_partitions));
   const size_t partitions = std::max<size_t>(std::min({wanted, affordable, tuning.max_partitions / shards}), 2);
   const size_t each = memory / shards / partitions;
   return {partitions,

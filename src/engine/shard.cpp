@@ -32,8 +32,30 @@ void Shard::apply(const Rule& rule, const KeyBatch& keys, unsigned index, Verdic
   }
 }
 
+void Shard::add_repeats(uint64_t word, uint64_t records, uint64_t position, KeyBatch& scratch) {
+  const auto weight = static_cast<int64_t>(records);
+  scratch.low[0] = word;
+  scratch.high[0] = 0;
+  scratch.hashes[0] = hasher_(word, 0);
+  scratch.first_position = position;
+  scratch.weights = &weight;
+  uint32_t row = 0;
+  Verdict verdict{};
+  const bool unsettled =
+      probe(tables_, {scratch, KeyKind::word, {&row, 1}, {Action::add}, payload_, hasher_, &verdict}) > 0;
+  scratch.weights = nullptr;
+  // This job's overflow has no weights.
+  for (; unsettled && records > 0; --records) overflow_.add(scratch, KeyKind::word, {&row, 1});
+}
+
 size_t Shard::size() const {
   return tables_.words.buckets.size() + tables_.pairs.buckets.size() + tables_.bytes.buckets.size();
+}
+
+bool Shard::holds_mostly_numbers() {
+  size_t numbers = 0;
+  tables_.words.for_each([&](const PackedKey& key, const uint64_t*) { numbers += key.is_numeric(); });
+  return 2 * numbers > size();
 }
 
 bool Shard::frozen() const {

@@ -21,6 +21,9 @@ class Shard {
   /// start as `drop`.
   void apply(const Rule& rule, const KeyBatch& keys, unsigned index, Verdict* verdicts);
 
+  /// Counts more `records`, all at `position`, of a one-word key that it has had before. `scratch` is overwritten.
+  void add_repeats(uint64_t word, uint64_t records, uint64_t position, KeyBatch& scratch);
+
   /// Gives the keys in its tables that are in the overflow's range and have at least `least_value()`, some at a time.
   void drain(const std::function<void(std::span<const KeyTally>)>& take, const std::function<int64_t()>& least_value);
   /// Empties the tables for a partition.
@@ -28,6 +31,7 @@ class Shard {
 
   [[nodiscard]] size_t size() const;
   [[nodiscard]] Overflow& overflow() { return overflow_; }
+  [[nodiscard]] bool holds_mostly_numbers();
   [[nodiscard]] bool frozen() const;
 
  private:

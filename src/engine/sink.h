@@ -32,6 +32,7 @@ class Sink {
     bool records = true;
     bool keys = false;  ///< And states.
     KeyForm form = KeyForm::key;
+    bool turns = true;  ///< Otherwise it never calls `wait_turn`, and later selections need not wait for it.
   };
 
   virtual ~Sink() = default;

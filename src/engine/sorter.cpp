@@ -23,40 +23,64 @@ size_t merge_cost(const std::vector<RowFile>& runs) {
   return cost;
 }
 
+// The next row of a run.
+struct Head {
+  explicit Head(RowFileReader reader) : reader(std::move(reader)) {}
+
+  void next() {
+    ended = !reader.next(row);
+    if (ended) {
+      row.rank = UINT64_MAX;
+      start = ~__uint128_t{0};
+      return;
+    }
+    const std::string_view key = row.sorted_bytes();
+    start = __uint128_t{__builtin_bswap64(load<uint64_t>(key.data()))} << 64 |
+            __builtin_bswap64(load<uint64_t>(key.data() + 8));
+    if (key.size() < sizeof start) start &= ~(~__uint128_t{0} >> (8 * key.size()));
+  }
+
+  [[nodiscard]] bool before(const Head& other) const {
+    if (row.rank != other.row.rank) return row.rank < other.row.rank;
+    if (start != other.start) return start < other.start;
+    return !ended && (other.ended || row < other.row);
+  }
+
+  __uint128_t start = 0;  // The first bytes that it sorts by, as a number.
+  StoredRow row;
+  bool ended = false;
+  RowFileReader reader;
+};
+
 // Calls `take(row, encoded)` for the first `limit` rows. `memory` is at least the runs' merge_cost.
 template <class Take>
 void merge_runs(std::vector<RowFile> runs, size_t memory, uint64_t limit, Take take) {
   if (runs.empty()) return;
   const size_t extra = (memory - std::min(memory, merge_cost(runs))) / runs.size();
-  struct Head {
-    RowFileReader reader;
-    StoredRow row;
-  };
   std::vector<Head> heads;
-  std::vector<Head*> heap;
   heads.reserve(runs.size());
-  for (RowFile& run : runs) {
-    Head& head = heads.emplace_back(RowFileReader(std::move(run), std::min(kLeastReadBytes + extra, kMostReadBytes)));
-    if (head.reader.next(head.row)) heap.push_back(&head);
+  for (RowFile& run : runs)
+    heads.emplace_back(RowFileReader(std::move(run), std::min(kLeastReadBytes + extra, kMostReadBytes))).next();
+
+  // A tournament: each node keeps the loser of its match, so a new row plays once on each level.
+  const size_t count = heads.size();
+  std::vector<size_t> losers(2 * count);
+  std::vector<size_t> winners(2 * count);
+  std::iota(winners.begin() + static_cast<ptrdiff_t>(count), winners.end(), 0);
+  for (size_t node = count - 1; node > 0; --node) {
+    const bool second_wins = heads[winners[2 * node + 1]].before(heads[winners[2 * node]]);
+    winners[node] = winners[2 * node + second_wins];
+    losers[node] = winners[2 * node + !second_wins];
   }
-  std::ranges::sort(heap, [](const Head* a, const Head* b) { return a->row < b->row; });
-  for (; !heap.empty() && limit > 0; --limit) {
-    Head* head = heap.front();
-    take(head->row, head->reader.encoded());
-    if (!head->reader.next(head->row)) {
-      head = heap.back();
-      heap.pop_back();
-      if (heap.empty()) break;
+  for (size_t winner = winners[1]; !heads[winner].ended && limit > 0; --limit) {
+    take(heads[winner].row, heads[winner].reader.encoded());
+    heads[winner].next();
+    for (size_t node = (winner + count) / 2; node > 0; node /= 2) {
+      // Swapped by arithmetic: who wins cannot be predicted.
+      const size_t swap = (winner ^ losers[node]) & -size_t{heads[losers[node]].before(heads[winner])};
+      winner ^= swap;
+      losers[node] ^= swap;
     }
-    // One sift does the work of std::pop_heap and std::push_heap in half the comparisons.
-    size_t at = 0;
-    for (size_t child = 1; child < heap.size(); child = 2 * at + 1) {
-      child += child + 1 < heap.size() && heap[child + 1]->row < heap[child]->row;
-      if (!(heap[child]->row < head->row)) break;
-      heap[at] = heap[child];
-      at = child;
-    }
-    heap[at] = head;
   }
 }
 

@@ -126,7 +126,7 @@ class RowFileReader {
     const std::string_view bytes = reader_.buffered();
     needed_ = EncodedRow::kMaxHeadBytes;
     if (bytes.empty() || (bytes.size() < needed_ && !reader_.all_buffered())) return false;
-    needed_ = decode_row(bytes.data(), row);
+    needed_ = decode_row(bytes.begin(), row);
     if (needed_ > bytes.size()) return false;
     encoded_ = bytes.substr(0, needed_);
     reader_.skip_to(encoded_.end());

@@ -24,8 +24,8 @@ class PackedTable {
     buckets.for_each([&](uint64_t head, const uint64_t* tail) { visit(key_of(head, tail), tail + kTailKeyWords); });
   }
 
-  [[gnu::noinline]] bool make_room(const Hasher hasher) {
-    return buckets.make_room([hasher](uint64_t head, const uint64_t* tail) { return hasher(key_of(head, tail)); });
+  [[gnu::noinline]] bool make_room(const Hasher& hasher) {
+    return buckets.make_room([&hasher](uint64_t head, const uint64_t* tail) { return hasher(key_of(head, tail)); });
   }
   void reset(size_t expected) { buckets.reset(expected); }
 

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "engine/backlog.h"
+#include "engine/hot_keys.h"
 #include "engine/id_bitmap.h"
 #include "engine/resolver.h"
 #include "engine/shard.h"
@@ -47,11 +48,10 @@ class Tally {
         context_(engine.context),
         memory_(memory),
         packing_{engine.hasher, engine.shards, context_.tuning.pack_keys},
-        // A record of one byte overflows as twenty.
-        may_read_again_(!any_source(plan, Source::Reread::never) && text_bytes(plan) > engine.store.limit() / 32),
+        may_read_again_(!any_source(plan, Source::Reread::never)),
         ranges_(engine.shards),
         backlog_(plan, engine) {
-    for (unsigned worker = 0; worker < context_.threads; ++worker) workers_.emplace_back(context_.tuning.batch_records);
+    for (unsigned worker = 0; worker < context_.threads; ++worker) workers_.emplace_back(context_.tuning);
   }
 
   void run() {
@@ -67,9 +67,10 @@ class Tally {
 
  private:
   struct Worker {
-    explicit Worker(size_t capacity) : keys(capacity), verdicts(capacity) {}
+    explicit Worker(const Tuning& tuning) : keys(tuning.batch_records), verdicts(tuning.batch_records), hot(tuning) {}
     KeyBatch keys;
     Padded<Verdict> verdicts;
+    HotKeys hot;
   };
 
   void make_shards() {
@@ -97,8 +98,9 @@ class Tally {
     context_.begin_phase(first_round_ ? "reading" : "reading again", input_bytes(plan_).value_or(0));
     step_starts_.assign(1, 0);
     for (const Step& step : plan_.steps) {
-      const bool checked =
-          plan_.reads_again || may_read_again_ || std::ranges::count(plan_.steps, step.source, &Step::source) > 1;
+      const bool likely_more_rounds = may_read_again_ && text_bytes(plan_) > engine_.store.limit() / 4;
+      const bool checked = plan_.reads_again || likely_more_rounds || !first_round_ ||
+                           std::ranges::count(plan_.steps, step.source, &Step::source) > 1;
       Checksums checksums(*step.source);
       const PassOptions options{.stages = packing_.shards + (step.prints && first_round_ ? Backlog::kStages : 0),
                                 .any_order = !step.prints && plan_.payload.position == Payload::Position::none,
@@ -107,22 +109,27 @@ class Tally {
                                 .checksums = checked ? &checksums : nullptr};
       Pass pass(*step.source, options, context_);
       const auto visit = [&](const Visit& visit) { tally_batch(step, visit); };
-      while (!pass.run(visit, wants_bitmap(step) ? context_.tuning.bitmap_check_blocks : UINT64_MAX)) {
+      // Each pause stops the threads, so they come ever more seldom.
+      for (uint64_t blocks = context_.tuning.bitmap_check_blocks;
+           !pass.run(visit, wants_bitmap(step) ? blocks : UINT64_MAX); blocks += blocks / 2) {
         consider_bitmap(pass.next_position());
       }
+      flush_hot_keys(step.rule, pass.next_position());
       if (checked) engine_.check_unchanged(*step.source, checksums);
       step_starts_.push_back(pass.next_position());
     }
   }
 
   void tally_batch(const Step& step, const Visit& visit) {
-    auto& [keys, verdicts] = workers_[visit.worker];
+    auto& [keys, verdicts, hot] = workers_[visit.worker];
     const size_t size = visit.batch.size;
     keys.pack(visit.batch, visit.position, packing_);
-    if (plan_.sift) plan_.sift(keys);
+    if (step.sift) step.sift(keys);
     if (!first_round_) keep_this_round(keys);
-    keys.group(packing_.shards);
     std::fill_n(verdicts.data(), size, Verdict::drop);
+    if (step.prints_sifted && first_round_) print_sifted(visit.batch, keys, verdicts.data());
+    if (absorbs_repeats(step.rule)) hot.absorb(keys, step.rule.action == Action::add);
+    keys.group(packing_.shards);
 
     for (unsigned index = 0; index < packing_.shards; ++index) {
       visit.enter(index);
@@ -131,7 +138,7 @@ class Tally {
       shard.apply(step.rule, keys, index, verdicts.data());
       if (plan_.give_up_above && shard.frozen())
         throw TablesFull({visit.position + size, shard.size() * packing_.shards});
-      while (may_read_again_ && shard.overflow().bytes() > temp_per_shard_) shard.overflow().drop_last();
+      fit_in_temp(shard.overflow());
       visit.leave(index);
     }
 
@@ -142,6 +149,35 @@ class Tally {
     }
     if (step.prints_keyless) print_keyless(visit.batch, verdicts.data());
     backlog_.deliver(step, visit, packing_.shards, {verdicts.data(), size});
+  }
+
+  void fit_in_temp(Overflow& overflow) const {
+    while (may_read_again_ && overflow.bytes() > temp_per_shard_) overflow.drop_last();
+  }
+
+  // Whether a record can wait, or do nothing, once an earlier one of its step has had the same key.
+  [[nodiscard]] bool absorbs_repeats(const Rule& rule) const {
+    const bool only_counts = !plan_.payload.weighted && plan_.payload.position != Payload::Position::last;
+    return rule.action == Action::first || rule.action == Action::mark || (rule.action == Action::add && only_counts);
+  }
+
+  void flush_hot_keys(const Rule& rule, uint64_t end_position) {
+    for (Worker& worker : workers_) {
+      worker.hot.flush([&](uint64_t word, uint64_t records) {
+        if (rule.action != Action::add) return;
+        Shard& shard = *shards_[packing_.hasher(word, 0) & (packing_.shards - 1)];
+        shard.add_repeats(word, records, end_position - 1, worker.keys);
+        fit_in_temp(shard.overflow());
+      });
+    }
+  }
+
+  static void print_sifted(const Batch& batch, const KeyBatch& keys, Verdict* __restrict verdicts) {
+    const uint8_t* __restrict lanes = keys.lanes.data();
+    const RecordState* __restrict states = batch.states;
+    for (size_t row = 0, rows = batch.size; row < rows; ++row) {
+      verdicts[row] = static_cast<Verdict>((lanes[row] == KeyBatch::kNoLane) & (states[row] == RecordState::keyed));
+    }
   }
 
   static void print_keyless(const Batch& batch, Verdict* verdicts) {
@@ -197,6 +233,7 @@ class Tally {
 
   [[nodiscard]] bool wants_bitmap(const Step& step) const {
     return context_.tuning.bitmap_check_blocks > 0 && packing_.pack && first_round_ && !bitmap_ && !plan_.take_keys &&
+           std::ranges::none_of(plan_.steps, [](const Step& any) { return any.sift != nullptr; }) && mostly_numbers_ &&
            step.rule.action == Action::first && std::ranges::all_of(plan_.steps, IdBitmap::can_apply, &Step::rule) &&
            std::ranges::none_of(shards_, &Shard::frozen);
   }
@@ -205,6 +242,8 @@ class Tally {
     const size_t keys = keys_held();
     if (keys <= 2 * keys_at_last_check_ || std::ranges::any_of(shards_, &Shard::frozen)) return;
     keys_at_last_check_ = keys;
+    mostly_numbers_ = keys < context_.tuning.batch_records || shards_.front()->holds_mostly_numbers();
+    if (!mostly_numbers_) return;
     constexpr uint64_t kBytesPerId = 11;
     const uint64_t bytes = text_bytes(plan_);
     const uint64_t expected = bytes == UINT64_MAX ? keys : keys * std::max<uint64_t>(bytes / kBytesPerId / records, 1);
@@ -227,6 +266,7 @@ class Tally {
   std::optional<Budget> budget_;
   std::vector<std::unique_ptr<Shard>> shards_;
   std::unique_ptr<IdBitmap> bitmap_;
+  bool mostly_numbers_ = true;
   size_t keys_at_last_check_ = 0;
   std::vector<uint64_t> step_starts_;
 };

@@ -33,7 +33,8 @@ void Results::start_sorting(size_t memory, uint64_t limit) {
 
 Sink::Needs Results::needs() const {
   const bool records = printer_.layout().shows == RowLayout::Shows::records;
-  return {records, !records || order_ != Order::input || printer_.layout().json || printer_.calls_back()};
+  return {records, !records || order_ != Order::input || printer_.layout().json || printer_.calls_back(), KeyForm::key,
+          order_ == Order::input};
 }
 
 void Results::take(const Selection& selection) {

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstring>
 
+#define HWY_WANT_AVX3_DL
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "platform/find_bytes.cpp"
 #include <hwy/foreach_target.h>
@@ -27,6 +28,16 @@ HWY_INLINE void write_offsets(uint64_t& mask, uint32_t base, uint32_t* out) {
 HWY_INLINE void compress_offsets(uint64_t mask, uint32_t base, uint32_t* out, const uint32_t* end) {
   namespace hn = hwy::HWY_NAMESPACE;
   const hn::CappedTag<uint32_t, 16> tag;
+#if HWY_TARGET == HWY_AVX3_DL
+  // One instruction lists all the bits. Highway 1.0.3 offers it only as a store, which is slow on AMD.
+  const hn::ScalableTag<uint8_t> bytes;
+  hn::Vec<decltype(bytes)> listed{_mm512_maskz_compress_epi8(mask, hn::Iota(bytes, 0).raw)};
+  for (end = std::min<const uint32_t*>(end, out + std::popcount(mask));;
+       listed.raw = _mm512_maskz_alignr_epi32(0xFFFF, listed.raw, listed.raw, 4)) {
+    hn::StoreU(hn::PromoteTo(tag, hn::LowerHalf(hn::LowerHalf(listed))) + hn::Set(tag, base), tag, out);
+    if ((out += 16) >= end) return;
+  }
+#else
   auto offsets = hn::Iota(tag, 0) + hn::Set(tag, base);
   for (size_t at = 0; at < 64 && out < end; at += hn::Lanes(tag)) {
     const uint64_t bits = (mask >> at) & ((uint64_t{1} << hn::Lanes(tag)) - 1);
@@ -34,15 +45,15 @@ HWY_INLINE void compress_offsets(uint64_t mask, uint32_t base, uint32_t* out, co
     out += std::popcount(bits);
     offsets += hn::Set(tag, hn::Lanes(tag));
   }
+#endif
 }
 
-// kUsual is how many offsets a mask is likely to hold at most, or 0 for many.
+// kUsual is how many offsets a mask is likely to hold at most, or 0 for many. Masks start at multiples of 64 bytes in
+// memory, from `at` on, so that no load straddles two cache lines.
 template <int kUsual>
-HWY_INLINE size_t find_from(std::string_view text, size_t at, char byte, uint32_t* offsets, size_t found,
+HWY_INLINE size_t find_from(std::string_view text, ptrdiff_t at, char byte, uint32_t* offsets, size_t found,
                             size_t limit) {
-  for (; at < text.size() && found < limit; at += 64) {
-    uint64_t mask = match64(text.data() + at, byte);
-    if (text.size() - at < 64) mask &= (uint64_t{1} << (text.size() - at)) - 1;
+  const auto take = [&](uint64_t mask) HWY_ATTR {
     uint32_t* out = offsets + found;
     found += std::popcount(mask);
     if constexpr (kUsual == 0) {
@@ -51,18 +62,29 @@ HWY_INLINE size_t find_from(std::string_view text, size_t at, char byte, uint32_
       write_offsets<kUsual>(mask, at, out);
       for (out += kUsual; mask != 0 && out < offsets + limit; out += 4) write_offsets<4>(mask, at, out);
     }
+  };
+  const ptrdiff_t size = std::ssize(text);
+  while (at < size && found < limit) {
+    for (; at >= 0 && at + 64 < size && found < limit; at += 64) take(match64(text.data() + at, byte));
+    if (found >= limit) break;
+    const uint64_t from_start = UINT64_MAX << std::max<ptrdiff_t>(-at, 0);
+    const uint64_t to_end = UINT64_MAX >> std::max<ptrdiff_t>(at + 64 - size, 0);
+    take(match64(text.data() + at, byte) & from_start & to_end);
+    at += 64;
   }
   return std::min(found, limit);
 }
 
 size_t find_bytes(std::string_view text, char byte, uint32_t* offsets, size_t limit) {
+  if (text.empty()) return 0;
   // The first 16 masks show how many offsets a mask usually holds.
-  constexpr size_t kLead = 16 * 64;
-  const size_t found = find_from<0>(text.substr(0, kLead), 0, byte, offsets, 0, limit);
-  if (found <= 8) return find_from<1>(text, kLead, byte, offsets, found, limit);
-  if (found <= 20) return find_from<2>(text, kLead, byte, offsets, found, limit);
-  if (found <= 44) return find_from<4>(text, kLead, byte, offsets, found, limit);
-  return find_from<0>(text, kLead, byte, offsets, found, limit);
+  const auto start = -static_cast<ptrdiff_t>(reinterpret_cast<uintptr_t>(text.data()) % 64);
+  const ptrdiff_t lead = start + 16 * 64;
+  const size_t found = find_from<0>(text.substr(0, lead), start, byte, offsets, 0, limit);
+  if (found <= 8) return find_from<1>(text, lead, byte, offsets, found, limit);
+  if (found <= 20) return find_from<2>(text, lead, byte, offsets, found, limit);
+  if (found <= 44 && HWY_TARGET != HWY_AVX3_DL) return find_from<4>(text, lead, byte, offsets, found, limit);
+  return find_from<0>(text, lead, byte, offsets, found, limit);
 }
 
 }  // namespace bigset::HWY_NAMESPACE

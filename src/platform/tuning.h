@@ -14,14 +14,16 @@ struct Tuning {
   /// A block is still in L2 while it is split, hashed and printed.
   size_t max_block_bytes = 256 * kKiB;
   /// Blocks of short records are made smaller, to hold about this many, so that their arrays stay in L2 too.
-  size_t block_records = 4096;
-  /// Twice `block_records`: a block that needs a second batch holds up the blocks behind it.
+  size_t block_records = 5500;
+  /// Well above `block_records`: a block that needs a second batch holds up the blocks behind it.
   size_t batch_records = 8192;
   /// Starting a thread costs more than doing this many blocks without it.
   uint64_t solo_blocks = 2;
 
   /// Keys of up to 15 bytes live in their table slot, and need no second memory access.
   bool pack_keys = true;
+  /// These take a quarter of L2, and absorb over half of the records of words or addresses. A power of two, or 0.
+  size_t hot_keys = 16 * 1024;
   /// Clears bits of every hash.
   uint64_t hash_mask = UINT64_MAX;
   /// Caps the memory of the tables, of a sort, of the marks that restore order, and of spill that stays in memory.
@@ -33,8 +35,8 @@ struct Tuning {
   size_t spill_buffer_bytes = 64 * kKiB;
   /// More buffers than this miss the TLB on every record.
   size_t max_partitions = 1024;
-  /// A partition of this size is resolved within the cache.
-  size_t partition_bytes = 4 * kMiB;
+  /// Input for each partition. Less would resolve a little sooner, but writing to more buffers misses the cache.
+  size_t partition_bytes = 16 * kMiB;
 
   /// How often the keys so far are looked at to see whether a bitmap of IDs would pay. 0: never.
   uint64_t bitmap_check_blocks = 32;
@@ -42,9 +44,16 @@ struct Tuning {
   uint64_t bitmap_bytes_per_key = 256;
 
   /// `top` on files: with short records, a second read is cheaper than a table that has left the cache.
-  size_t top_table_bytes = 4 * kMiB;
+  size_t top_table_bytes = 2 * kMiB;
   /// These stay in L2 beside a block. 0: never read twice.
   size_t top_counters = 128 * 1024;
+
+  /// Files are read twice, to keep most keys out of the tables, if their keys would take this much of the tables'
+  /// memory: spilling a key costs several times as much as reading it again.
+  double sieve_above = 1;
+  /// `diff` walks files side by side if they are this large, until this many keys more than a quarter are unpaired.
+  uint64_t pairing_bytes = 4 * kMiB;
+  uint64_t pairing_patience = 128 * 1024;
 
   /// A smaller saved set is read whole sooner than keys are sorted to be looked up in it.
   uint64_t look_up_set_bytes = 256 * kKiB;

@@ -1,4 +1,5 @@
 // Each vector kernel of the engine against plain code, on every target that this machine runs.
+#define HWY_WANT_AVX3_DL
 #include <gtest/gtest.h>
 #include <hwy/targets.h>
 
@@ -25,17 +26,18 @@ class KernelTest : public testing::TestWithParam<int64_t> {
 TEST_P(KernelTest, FindBytesAtEveryDensityAndLimit) {
   for (int round = 0; round < 400; ++round) {
     const size_t size = random_() % 3000;
+    const size_t start = random_() % 64;
     const size_t spacing = 1 + random_() % (round % 2 == 0 ? 8 : 100);
-    const Buffer text(size + 64);
+    const Buffer text(start + size + 64);
     std::vector<uint32_t> expected;
     for (uint32_t i = 0; i < text.size(); ++i) {
       text[i] = random_() % spacing == 0 ? '\xFF' : 'x';
-      if (text[i] == '\xFF' && i < size) expected.push_back(i);
+      if (text[i] == '\xFF' && i - start < size) expected.push_back(i - start);
     }
     const size_t limit = round % 3 == 0 ? random_() % (size + 1) : size;
     expected.resize(std::min(limit, expected.size()));
     const Padded<uint32_t> offsets(limit);
-    const size_t found = find_bytes({text.data(), size}, '\xFF', offsets.data(), limit);
+    const size_t found = find_bytes({text.data() + start, size}, '\xFF', offsets.data(), limit);
     ASSERT_EQ(std::vector(offsets.data(), offsets.data() + found), expected);
   }
 }
@@ -53,12 +55,12 @@ TEST_P(KernelTest, PackedKeysPrintBackExactly) {
   std::vector<std::string> keys{"", "0", "00", "007", "4294967295", "4294967296", "9999999999", "1.2.3.04", "+1", "1:"};
   const std::string near_misses("+,-./09:;\0\xB0 a", 13);
   while (keys.size() < 5000) {
-    std::string key(random_() % 19, '0');
+    std::string key(random_() % (keys.size() % 1000 < 700 ? 19 : 300), '0');
     for (char& byte : key)
       byte = random_() % 12 == 0 ? near_misses[random_() % 13] : static_cast<char>('0' + random_() % 10);
     keys.push_back(key);
   }
-  const Buffer text(keys.size() * 20);
+  const Buffer text(keys.size() * 300);
   std::vector<std::string_view> views;
   std::vector<RecordState> states;
   char* at = text.data();

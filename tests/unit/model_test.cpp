@@ -84,6 +84,19 @@ class ModelTest : public testing::TestWithParam<int> {
     }
   }
 
+  // A later snapshot: the same order, but for runs that are left out or taken from `others`.
+  Records edited(const Records& records, const Records& others) {
+    Records result;
+    for (size_t at = 0; at < records.size(); ++at) {
+      result.push_back(records[at]);
+      if (below(40) == 0) at += below(12);
+      for (size_t added = below(40) == 0 && !others.empty() ? below(12) : 0; added > 0; --added) {
+        result.push_back(others[below(others.size())]);
+      }
+    }
+    return result;
+  }
+
   void choose_limits() {
     tuning_ = {};
     job_.tuning = &tuning_;
@@ -103,6 +116,10 @@ class ModelTest : public testing::TestWithParam<int> {
     tuning_.partition_bytes = 100;
     tuning_.bitmap_check_blocks = below(3);
     tuning_.bitmap_bytes_per_key = kMiB;
+    tuning_.hot_keys = one_of<size_t>({0, 4, 1024});
+    tuning_.sieve_above = one_of({0.0, 1.0});
+    tuning_.pairing_bytes = one_of<uint64_t>({0, 0, UINT64_MAX});
+    tuning_.pairing_patience = one_of<uint64_t>({0, 30, 10'000});
     tuning_.top_table_bytes = one_of<size_t>({0, 2000});
     tuning_.top_counters = one_of<size_t>({0, 64, 1024});
   }
@@ -183,8 +200,9 @@ TEST_P(ModelTest, CommonAndMinus) {
 }
 
 TEST_P(ModelTest, Diff) {
-  for (int i = 0; i < kCases; ++i) {
+  for (int i = 0; i < 2 * kCases; ++i) {
     make_case(2, 2);
+    if (i % 2 == 0) inputs_[1] = edited(inputs_[0], inputs_[1]);
     const Repeats repeats = any_repeats();
     const model::Output expected = model::diff(inputs_[0], inputs_[1], once(repeats), by_field_ && !job_.output.keys);
     std::map<char, std::set<std::string>> keys;
@@ -255,7 +273,7 @@ TEST_P(ModelTest, TooLittleTempSpaceMeansMoreReads) {
   for (int i = 0; i < kCases / 2; ++i) {
     make_case(2, 2);
     job_.output.order = Order::input;
-    job_.resources.max_temp = 8000;
+    job_.resources.max_temp = 16'000;  // The positions of the results take up to a quarter.
     tuning_.hash_mask = UINT64_MAX;
     tuning_.max_table_bytes = 4000;
     tuning_.max_mark_bytes = SIZE_MAX;
