@@ -19,7 +19,8 @@ DiffCounts diff_by_tally(Run& run, bool prints, const std::optional<Sieve>& unpa
   plan.reads_again = !prints || unpaired;
   if (prints) plan.payload.position = Payload::Position::first;
   // A few keys are sorted into order sooner than the inputs are read once more.
-  const bool prints_from_tables = prints && unpaired && !run.results.needs().records;
+  const bool temp_is_ample = run.inputs.all().size() < run.engine.store.limit() / 4;
+  const bool prints_from_tables = prints && unpaired && !run.results.needs().records && temp_is_ample;
   if (prints_from_tables) run.start_sorting();
   for (Step& step : plan.steps) {
     step.prints = prints && !prints_from_tables;

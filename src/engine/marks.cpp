@@ -9,16 +9,20 @@ namespace {
 // Calls `visit(position - begin)` for the logged positions in [begin, end).
 template <class Visitor>
 void read_logs(std::vector<Stream> logs, uint64_t begin, uint64_t end, size_t buffer_bytes, Visitor visit) {
-  StreamReader reader(buffer_bytes, 2 * kMaxVarintBytes);
+  StreamReader reader(buffer_bytes, 2 * PositionLog::kMostBytes);
   for (Stream& log : logs) {
     reader.open(std::move(log));
     uint64_t position = 0;
     while (!reader.all_buffered()) {
-      reader.fill(2 * kMaxVarintBytes);
+      reader.fill(2 * PositionLog::kMostBytes);
       const char* at = reader.buffered().data();
-      const char* whole_before = reader.buffered().end() - (reader.all_buffered() ? 0 : kMaxVarintBytes);
+      const char* whole_before = reader.buffered().end() - (reader.all_buffered() ? 0 : PositionLog::kMostBytes);
       while (at < whole_before) {
-        position += unzigzag(get_varint(at));
+        const auto step = load<uint16_t>(std::exchange(at, at + sizeof(uint16_t)));
+        position += step;
+        if (step == 0) [[unlikely]] {
+          position = load<uint64_t>(std::exchange(at, at + sizeof(uint64_t)));
+        }
         if (position - begin < end - begin) visit(position - begin);
       }
       reader.skip_to(at);

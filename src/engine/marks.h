@@ -11,19 +11,23 @@
 
 namespace bigset {
 
-/// Positions, each as its distance from the one before.
+/// Positions, each as two bytes of distance from the one before; or if that is backward or far, as 0 and eight bytes.
 class alignas(64) PositionLog {
  public:
   explicit PositionLog(StreamWriter writer) : writer_(std::move(writer)) {}
 
+  static constexpr size_t kMostBytes = sizeof(uint16_t) + sizeof(uint64_t);
+
   void add(uint64_t position) {
-    const uint64_t step = zigzag(static_cast<int64_t>(position - std::exchange(last_, position)));
-    if (char* at = writer_.room(kMaxVarintBytes)) {
-      writer_.advance_to(put_varint(at, step));
-    } else {
-      std::array<char, kMaxVarintBytes> bytes{};
-      writer_.append({bytes.data(), put_varint(bytes.data(), step)});
+    const uint64_t step = position - std::exchange(last_, position);
+    const bool is_near = step - 1 < UINT16_MAX;
+    if (char* at = writer_.room(sizeof(uint16_t)); at != nullptr && is_near) {
+      writer_.advance_to(store(at, static_cast<uint16_t>(step)));
+      return;
     }
+    std::array<char, kMostBytes> bytes{};
+    char* end = store(bytes.data(), static_cast<uint16_t>(is_near ? step : 0));
+    writer_.append({bytes.data(), is_near ? end : store(end, position)});
   }
   Stream finish() { return writer_.finish(); }
 

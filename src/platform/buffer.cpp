@@ -14,8 +14,10 @@ Pages::Pages(size_t bytes, Kind kind) : size_(bytes) {
   constexpr size_t kHugePage = 2 * kMiB;
   if (bytes == 0) return;
   const size_t slack = kind == Kind::huge && bytes >= kHugePage ? kHugePage : 0;
+  // One call maps the pages for a fraction of what their faults would cost.
+  const int populate = kind == Kind::huge && slack == 0 ? MAP_POPULATE : 0;
   void* mapped =
-      mmap(nullptr, bytes + slack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+      mmap(nullptr, bytes + slack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | populate, -1, 0);
   if (mapped == MAP_FAILED) fail("the system refused {} of memory; lower --memory", size_text(bytes));
   data_ = static_cast<char*>(mapped);
   if (slack == 0) {

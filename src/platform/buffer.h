@@ -10,7 +10,7 @@ namespace bigset {
 /// Anything large lives in these and not on the heap, which keeps what it is given back and so would break the limit.
 class Pages {
  public:
-  /// `huge` asks for 2 MiB pages where whole ones fit: quicker for memory that will all be touched.
+  /// `huge` is quicker for memory that will mostly be touched: it becomes resident up to 2 MiB at a time.
   enum class Kind : bool { small, huge };
 
   Pages() = default;

@@ -18,7 +18,7 @@ struct Tuning {
   /// Well above `block_records`: a block that needs a second batch holds up the blocks behind it.
   size_t batch_records = 8192;
   /// Starting a thread costs more than doing this many blocks without it.
-  uint64_t solo_blocks = 2;
+  uint64_t solo_blocks = 20;
 
   /// Keys of up to 15 bytes live in their table slot, and need no second memory access.
   bool pack_keys = true;
