@@ -18,7 +18,7 @@ LEAST = ("-m32M", "-T.")
 
 @pytest.fixture(scope="module")
 def distinct_lines(generator) -> bytes:
-    """More than fits in the least memory."""
+    """More than fits in the least memory. `uniq` must be given them twice to spill: keys seen once are sieved out."""
     arguments = ["url", f"--count={LINES}", "--draw=shuffled"]
     return subprocess.run([generator, *arguments], stdout=subprocess.PIPE, check=True).stdout
 
@@ -53,7 +53,7 @@ def after_mounting(bigset):
 
 def test_a_missing_temp_directory_matters_only_to_a_spill(bigset, big):
     assert bigset("uniq", "-T", "nowhere", stdin="x\nx\n") == b"x\n"
-    assert "nowhere: No such file" in bigset.error("uniq", "-m32M", "-T", "nowhere", "-o", "old", big)
+    assert "nowhere: No such file" in bigset.error("uniq", "-m32M", "-T", "nowhere", "-o", "old", big, big)
     assert_nothing_changed()
 
 
@@ -67,15 +67,14 @@ def test_a_missing_temp_directory_matters_only_to_a_spill(bigset, big):
     ],
 )
 def test_a_full_or_read_only_disk_is_named(after_mounting, big, mount_options, arguments, cause):
-    done = after_mounting(
-        f"mkdir disk && mount -t tmpfs -o {mount_options} none disk", "uniq", "-m32M", *arguments, big
-    )
+    mounts = f"mkdir disk && mount -t tmpfs -o {mount_options} none disk"
+    done = after_mounting(mounts, "uniq", "-m32M", *arguments, big, big)
     assert (done.returncode, cause in done.stderr) == (2, True), done.stderr
     assert_nothing_changed("disk")
 
 
 def test_a_small_temp_disk_costs_only_more_reads(after_mounting, big):
-    done = after_mounting("mkdir disk && mount -t tmpfs -o size=8M none disk", "uniq", "-m32M", "-Tdisk", big)
+    done = after_mounting("mkdir disk && mount -t tmpfs -o size=8M none disk", "uniq", "-m32M", "-Tdisk", big, big)
     assert (done.returncode, done.stdout == big.read_bytes()) == (0, True), done.stderr
 
 

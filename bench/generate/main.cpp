@@ -1,6 +1,9 @@
 // bigset-generate: writes seeded test data to stdout. The same arguments give the same bytes.
+#include <fmt/os.h>
+
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cstdio>
 #include <map>
@@ -22,16 +25,42 @@ void Flush(Buffer& buffer) {
   buffer.clear();
 }
 
-void Write(const Shape& shape, const DrawOptions& options, uint64_t count) {
+// How often each of the lowest key numbers was drawn. Under Zipf's law they are the most frequent.
+class Tally {
+ public:
+  void Add(const Record& record, uint64_t first) {
+    auto& [count, example] = drawn_[std::min(record.number - first, kNumbers)];
+    if (count++ == 0) example = record;
+  }
+
+  void Write(const Shape& shape, const std::string& path) const {
+    auto file = fmt::output_file(path);
+    for (const auto& [count, example] : std::span(drawn_).first(kNumbers)) {
+      Buffer line;
+      shape.append(example, line);
+      if (count > 0) file.print("{}\t{}\n", count, fmt::to_string(line));
+    }
+  }
+
+ private:
+  static constexpr uint64_t kNumbers = 100;
+  std::array<std::pair<uint64_t, Record>, kNumbers + 1> drawn_{};
+};
+
+void Write(const Shape& shape, const DrawOptions& options, uint64_t count, const std::string& tally_path) {
   Drawer drawer(options);
+  Tally tally;
   Buffer buffer;
   buffer.append(shape.header);
   for (uint64_t i = 0; i < count; ++i) {
-    shape.append(drawer.Next(), buffer);
+    const Record record = drawer.Next();
+    if (!tally_path.empty()) tally.Add(record, options.first);
+    shape.append(record, buffer);
     buffer.push_back('\n');
     if (buffer.size() >= kFlushBytes) Flush(buffer);
   }
   Flush(buffer);
+  if (!tally_path.empty()) tally.Write(shape, tally_path);
 }
 
 int Run(int argc, char** argv) {
@@ -48,6 +77,7 @@ int Run(int argc, char** argv) {
 
   std::string shape;
   std::string distribution = "uniform";
+  std::string tally_path;
   uint64_t count = 0;
   DrawOptions options;
   CLI::App app("Writes seeded test data: draws a key number for each record, and spells it in the given shape.");
@@ -64,11 +94,12 @@ int Run(int argc, char** argv) {
       ->check(CLI::Range(0.0, 1.0));
   app.add_option("--changed", options.changed, "Share of a sequence's or shuffle's records with other contents")
       ->check(CLI::Range(0.0, 1.0));
+  app.add_option("--tally", tally_path, "Also write COUNT, TAB and record for the lowest 100 key numbers to this file");
   CLI11_PARSE(app, argc, argv);
 
   if (range->empty()) options.range = std::max<uint64_t>(count, 1);
   options.distribution = distributions.at(distribution);
-  Write(shapes.at(shape), options, count);
+  Write(shapes.at(shape), options, count, tally_path);
   return 0;
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/compile.h>
 
 #include <array>
+#include <cstring>
 
 namespace bigset::generate {
 namespace {
@@ -84,7 +85,20 @@ void MixedId(const Record& r, Buffer& out) {
 }
 
 void Dotted(Buffer& out, uint32_t address) {
-  Print(out, FMT_COMPILE("{}.{}.{}.{}"), address >> 24, (address >> 16) & 255, (address >> 8) & 255, address & 255);
+  // Formatting each number afresh would make this slower than what it feeds.
+  static const auto kOctets = [] {
+    std::array<std::pair<std::array<char, 4>, size_t>, 256> octets{};
+    for (size_t i = 0; auto& [text, size] : octets) size = fmt::format_to(text.data(), "{}.", i++) - text.data();
+    return octets;
+  }();
+  size_t end = out.size();
+  out.resize(end + 16);
+  for (int shift = 24; shift >= 0; shift -= 8) {
+    const auto& [text, size] = kOctets[(address >> shift) & 255];
+    std::memcpy(out.data() + end, text.data(), text.size());
+    end += size;
+  }
+  out.resize(end - 1);
 }
 
 void Ipv4(const Record& r, Buffer& out) { Dotted(out, r.key32); }

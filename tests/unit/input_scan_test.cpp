@@ -204,7 +204,7 @@ TEST_F(InputScan, OnlyALargePipeIsCopiedToTemp) {
 TEST_F(InputScan, CopyOfAPipeObeysMaxTemp) {
   job.resources.max_temp = kMiB;
   restart();
-  EXPECT_FAILS(add("/dev/zero").make_rereadable(), "/dev/zero needs more than the 1M .*--max-temp");
+  EXPECT_FAILS(add("/dev/zero").make_rereadable(), "needs more than 1M of temp space .*--max-temp");
 }
 
 }  // namespace
