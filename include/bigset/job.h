@@ -4,7 +4,9 @@
 #include <atomic>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,8 +23,12 @@ struct KeySpec {
   [[nodiscard]] bool empty() const { return fields.empty() && regex.empty(); }
 };
 
+/// Gives the next batch of the caller's own records, or an empty one at the end. Calls come one at a time from any
+/// thread, and a batch must last until the next. A record is taken byte for byte, and must not hold the terminator.
+using Feed = std::function<std::span<const std::string_view>()>;
+
 struct InputOptions {
-  std::vector<std::string> paths;      ///< Files, pipes, directories, or "-". None means standard input.
+  std::vector<std::string> paths;      ///< Files, pipes, directories, feeds, or "-". None means standard input.
   std::vector<Format> formats;         ///< None (by suffix), one for all inputs, or one per input.
   std::vector<std::string> encodings;  ///< iconv names: none, one for all inputs, or one per input.
   std::optional<bool> header;          ///< Whether each file starts with a header row. Unset: worked out.
@@ -40,6 +46,8 @@ struct InputOptions {
   bool skip_blank = false;
   std::vector<std::string> where;  ///< "FIELD=VALUE" or "FIELD!=VALUE"; all must hold.
   std::vector<std::string> grep;   ///< Regular expressions; all must match.
+
+  std::map<std::string, Feed> feeds;  ///< By the name that stands for each in `paths`.
 };
 
 enum class Order : uint8_t { input, bytes, numeric };

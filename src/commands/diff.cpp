@@ -14,18 +14,19 @@ namespace {
 char op_of(int64_t sides) { return sides == kOnlyInA ? '<' : '>'; }
 
 // Tallies both inputs, and with `prints`, prints the first record of each key that only one has.
-DiffCounts diff_by_tally(Run& run, bool prints, const std::optional<Sieve>& unpaired) {
+DiffCounts diff_by_tally(Run& run, bool prints, const Unpaired& unpaired) {
   Plan plan = plan_sides(run.inputs);
-  plan.reads_again = !prints || unpaired;
+  for (size_t side = 0; unpaired.remainder && side < 2; ++side) plan.steps[side].source = &(*unpaired.remainder)[side];
+  plan.reads_again = !prints || unpaired.sieve;
   if (prints) plan.payload.position = Payload::Position::first;
   // A few keys are sorted into order sooner than the inputs are read once more.
   const bool temp_is_ample = run.inputs.all().size() < run.engine.store.limit() / 4;
-  const bool prints_from_tables = prints && unpaired && !run.results.needs().records && temp_is_ample;
+  const bool prints_from_tables = prints && unpaired.sieve && !run.results.needs().records && temp_is_ample;
   if (prints_from_tables) run.start_sorting();
   for (Step& step : plan.steps) {
     step.prints = prints && !prints_from_tables;
     step.op = op_of(static_cast<int64_t>(step.rule.to));
-    if (unpaired) step.sift = [&](KeyBatch& keys) { unpaired->sift(keys); };
+    if (unpaired.sieve) step.sift = [&](KeyBatch& keys) { unpaired.sieve->sift(keys); };
   }
   if (plan.steps.front().prints) {
     plan.print_values = {kOnlyInA, kOnlyInB};
@@ -42,7 +43,7 @@ DiffCounts diff_by_tally(Run& run, bool prints, const std::optional<Sieve>& unpa
       run.results.add(worker, {op_of(tally.value), tally.key.text(scratch)}, false, tally.position, tally.position);
     }
   };
-  tally(plan, run.engine, run.memory - (unpaired ? unpaired->bytes() : 0));
+  tally(plan, run.engine, run.memory - unpaired.memory());
   return {only_a, only_b};
 }
 
@@ -76,7 +77,7 @@ Report diff(const Job& job, const DiffOptions& options) {
   } else if (job.output.order == Order::input && diffs_by_filters(run.inputs[0], run.inputs[1], run.engine)) {
     counts = diff_by_filters(run, true);
   } else {
-    counts = diff_by_tally(run, true, sieve_of_unpaired(run.inputs[0], run.inputs[1], run.engine, run.memory));
+    counts = diff_by_tally(run, true, find_unpaired(run.inputs[0], run.inputs[1], run.engine, run.memory));
   }
   Report report = run.finish();
   report.diff = std::move(counts);

@@ -155,13 +155,14 @@ class Sweep {
   DiffCounts counts_;
 };
 
-// The list may have other keys too, and repeats.
-void list_differing_keys(Run& run, KeyList& keys) {
+// The list may have other keys too, and repeats. Returns all their records, if they were found on the way.
+std::unique_ptr<Remainder> list_differing_keys(Run& run, KeyList& keys) {
   const auto list = [&](std::span<const std::string_view> unpaired) {
     for (const std::string_view joined : unpaired) keys.add(0, KeyAndContents(joined).key);
   };
   if (worth_pairing(run.inputs[0], run.inputs[1], run.engine)) {
-    if (pair_off(run.inputs[0], run.inputs[1], KeyForm::key_and_contents, run.engine, list)) return;
+    Pairing pairing = pair_off(run.inputs[0], run.inputs[1], KeyForm::key_and_contents, run.engine, run.memory, list);
+    if (pairing.alike) return std::move(pairing.remainder);
     keys.clear();
   }
 
@@ -175,6 +176,7 @@ void list_differing_keys(Run& run, KeyList& keys) {
     }
   };
   tally(plan, run.engine, run.engine.memory);
+  return nullptr;
 }
 
 }  // namespace
@@ -182,7 +184,9 @@ void list_differing_keys(Run& run, KeyList& keys) {
 DiffCounts diff_records(Run& run, bool once) {
   run.inputs.make_rereadable();
   KeyList keys(run.engine);
-  list_differing_keys(run, keys);
+  const std::unique_ptr<Remainder> remainder = list_differing_keys(run, keys);
+  const auto side = [&](size_t input) { return remainder ? &(*remainder)[input] : &run.inputs[input]; };
+  if (remainder) run.engine.memory -= remainder->memory();
   const size_t list_memory = keys.finish();
   if (keys.size() == 0 && run.report().keyless == 0) return {};
 
@@ -190,8 +194,8 @@ DiffCounts diff_records(Run& run, bool once) {
   Sorter gathered(run.context, run.engine.store, run.engine.memory - run.memory);
   Gatherer gatherer(gathered);
   const Plan plan{.steps = {{&keys, {Action::first}},
-                            {&run.inputs[0], {Action::advance}, true, true, '<'},
-                            {&run.inputs[1], {Action::advance}, true, true, '>'}},
+                            {side(0), {Action::advance}, true, true, '<'},
+                            {side(1), {Action::advance}, true, true, '>'}},
                   .payload = {.value = true},
                   .sink = &gatherer,
                   .reads_again = true};

@@ -28,7 +28,8 @@ Report uniq(const Job& job, const UniqOptions& options) {
     plan.print_values = {options.occurrences == Occurrences::repeated ? 2 : 1,
                          options.occurrences == Occurrences::single ? 1 : INT64_MAX};
   }
-  tally_uniq(plan, options.occurrences != Occurrences::repeated, run.engine, run.memory);
+  const std::optional<Sieve> repeats = sieve_of_repeats(run.inputs.all(), run.engine, run.memory);
+  tally_uniq(plan, repeats, options.occurrences != Occurrences::repeated, run.engine, run.memory);
   return run.finish();
 }
 

@@ -19,10 +19,10 @@ class Hasher {
   struct Secrets {
     uint64_t seed;
     uint64_t mask;
-    uint64_t first;
-    uint64_t second;
+    uint32_t first;
+    uint32_t second;
   };
-  static constexpr uint64_t kFinalFactor = 0x9E3779B97F4A7C15;
+  static constexpr std::array<uint32_t, 3> kFactors{0x9E3779B1, 0xC2B2AE3D, 0x85EBCA77};
 
   /// Keys of up to this size are first summed by NH (Black et al., 1999): for each 8 bytes, the product of their halves
   /// after adding secrets. That is four vector instructions for 64 bytes, where XXH3 takes over a hundred scalar ones.
@@ -31,8 +31,7 @@ class Hasher {
   /// Two keys have the same sum once in 2^32 at worst, which costs a table nothing. Where a collision would change the
   /// result, `only_xxh3` keeps all 64 bits.
   Hasher(uint64_t seed, uint64_t mask, bool only_xxh3 = false)
-      : secrets_{seed, mask, scramble(seed, 1) | 1, scramble(seed, 2) | 1},
-        summed_below_(only_xxh3 ? 0 : kSummedBytes + 1) {
+      : secrets_{seed, mask, factor(seed, 1), factor(seed, 2)}, summed_below_(only_xxh3 ? 0 : kSummedBytes + 1) {
     for (size_t i = 0; i < addends_.size(); ++i) addends_[i] = scramble(seed, 4 + i);
   }
 
@@ -58,7 +57,8 @@ class Hasher {
   [[nodiscard]] uint64_t operator()(std::string_view key) const { return (*this)(digest(key), key.size()); }
   [[nodiscard]] uint64_t operator()(uint64_t low, uint64_t high) const {
     const auto& [seed, mask, first, second] = secrets_;
-    return fold(fold((fold(low * first) + high + seed) * second) * kFinalFactor) & mask;
+    const uint64_t keyed = round(round(round(low ^ seed, kFactors[0]), first) ^ high, second);
+    return round(round(keyed, kFactors[1]), kFactors[2]) & mask;
   }
   [[nodiscard]] uint64_t operator()(const PackedKey& key) const {
     return key.kind == KeyKind::bytes ? (*this)(key.bytes()) : (*this)(key.low, key.high);
@@ -70,7 +70,9 @@ class Hasher {
   static uint32_t point(uint64_t hash) { return static_cast<uint32_t>(hash) >> 8; }
 
  private:
-  static uint64_t fold(uint64_t value) { return value ^ (value >> 32); }
+  // A Feistel round, so a bijection. It multiplies 32 bits, since only AVX-512 has vectors that multiply 64.
+  static uint64_t round(uint64_t value, uint64_t factor) { return (value >> 32) * factor ^ value << 32; }
+  static uint32_t factor(uint64_t seed, uint64_t index) { return scramble(seed, index) | 0x80000001; }
   static uint64_t scramble(uint64_t seed, uint64_t index) { return XXH3_64bits_withSeed(&index, sizeof index, seed); }
 
   Secrets secrets_;

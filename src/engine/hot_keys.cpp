@@ -21,10 +21,9 @@ size_t absorb_known(const uint64_t* words, uint64_t* records, size_t slots, KeyB
   const uint64_t* hashes = keys.hashes.data();
   uint8_t* lanes = keys.lanes.data();
   constexpr size_t kStep = 256;
-  std::array<uint64_t, kStep + 8> hit_slots;
+  alignas(64) std::array<uint64_t, kStep> hits;  // All ones, or 0.
   size_t absorbed = 0;
   for (size_t from = 0, rows = keys.size / hn::Lanes(tag) * hn::Lanes(tag); from < rows; from += kStep) {
-    size_t hits = 0;
     for (size_t row = from; row < std::min(from + kStep, rows); row += hn::Lanes(tag)) {
       const auto slot = hn::ShiftRight<32>(hn::Load(tag, hashes + row)) & hn::Set(tag, slots - 1);
       const auto lane = hn::PromoteTo(tag, hn::PromoteTo(narrow_tag, hn::LoadU(lane_tag, lanes + row)));
@@ -32,11 +31,12 @@ size_t absorb_known(const uint64_t* words, uint64_t* records, size_t slots, KeyB
       const auto hit =
           hn::And(is_word, hn::GatherIndex(tag, words, hn::BitCast(index_tag, slot)) == hn::Load(tag, low + row));
       hn::StoreU(hn::TruncateTo(lane_tag, lane | hn::VecFromMask(tag, hit)), lane_tag, lanes + row);
-      if (records != nullptr) hn::StoreU(hn::Compress(slot, hit), tag, &hit_slots[hits]);
-      hits += hn::CountTrue(tag, hit);
+      hn::Store(hn::VecFromMask(tag, hit), tag, &hits[row - from]);
+      absorbed += hn::CountTrue(tag, hit);
     }
-    for (size_t i = 0; records != nullptr && i < hits; ++i) ++records[hit_slots[i]];
-    absorbed += hits;
+    for (size_t row = from; records != nullptr && row < std::min(from + kStep, rows); ++row) {
+      records[hashes[row] >> 32 & (slots - 1)] -= hits[row - from];
+    }
   }
   return absorbed;
 }

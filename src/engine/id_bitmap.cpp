@@ -1,7 +1,6 @@
 #include "engine/id_bitmap.h"
 
 #include <algorithm>
-#include <charconv>
 
 namespace bigset {
 namespace {
@@ -38,12 +37,6 @@ void for_each_id(std::span<const std::unique_ptr<Shard>> shards, Visitor visit) 
 }
 
 }  // namespace
-
-uint64_t id_of(std::string_view key) {
-  uint64_t id = 0;
-  const bool canonical = key.size() - 1 < 10 && (key[0] != '0' || key.size() == 1);
-  return canonical && std::from_chars(key.begin(), key.end(), id).ptr == key.end() ? id : UINT64_MAX;
-}
 
 bool IdBitmap::can_apply(const Rule& rule) {
   return rule.action == Action::first || rule.action == Action::absent ||

@@ -35,7 +35,4 @@ class IdBitmap {
   Pages pages_;
 };
 
-/// The value of a canonical decimal of up to ten digits; else UINT64_MAX.
-uint64_t id_of(std::string_view key);
-
 }  // namespace bigset

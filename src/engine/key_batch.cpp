@@ -10,99 +10,136 @@
 HWY_BEFORE_NAMESPACE();
 namespace bigset::HWY_NAMESPACE {
 
+#if HWY_TARGET == HWY_SCALAR
+
+void hash_and_deal(size_t row, const PackedKey& key, const Packing& packing, const KeyBatch& keys) {
+  keys.hashes[row] = key.kind == KeyKind::id ? packing.hasher(key.low / kIdsInLine, 0) : packing.hasher(key);
+  keys.lanes[row] = KeyBatch::lane(keys.hashes[row] & (packing.shards - 1), key.kind);
+}
+
+void pack_keys(const Batch& batch, const Packing& packing, KeyBatch& keys) {
+  for (size_t row = 0; row < batch.size; ++row) {
+    keys.lanes[row] = KeyBatch::kNoLane;
+    if (batch.states[row] != RecordState::keyed) continue;
+    const PackedKey key =
+        packing.pack ? PackedKey::of(batch.keys[row], packing.id_limit) : PackedKey::unpacked(batch.keys[row]);
+    keys.low[row] = key.low;
+    keys.high[row] = key.high;
+    hash_and_deal(row, key, packing, keys);
+  }
+}
+
+void hash_packed_keys(const Packing& packing, KeyBatch& keys) {
+  for (size_t row = 0; row < keys.size; ++row) {
+    hash_and_deal(row, {static_cast<KeyKind>(keys.lanes[row]), keys.low[row], keys.high[row]}, packing, keys);
+  }
+}
+
+#else
+
 namespace hn = hwy::HWY_NAMESPACE;
 using Tag = hn::CappedTag<uint64_t, 8>;
 using Words = hn::Vec<Tag>;
+using Bytes = hn::Vec<hn::Repartition<uint8_t, Tag> >;
 
 HWY_INLINE Words all(uint64_t value) { return hn::Set(Tag(), value); }
 
-// Ones in the top `bytes` bytes, up to all eight.
-HWY_INLINE Words top_bytes(Words bytes) {
-  const Words half = hn::ShiftLeft<2>(bytes);
-  return hn::Not(hn::Shr(hn::Shr(all(UINT64_MAX), half), half));
+template <class T, class Vector>
+HWY_INLINE auto as(Vector vector) {
+  return hn::BitCast(hn::Repartition<T, Tag>(), vector);
 }
+HWY_INLINE Bytes each_byte(uint8_t byte) { return as<uint8_t>(all(byte * kEachByte)); }
 
-// The top bit of each byte that is outside [first, last].
-HWY_INLINE Words outside(Words bytes, uint64_t first, uint64_t last) {
-  const Words seven_bits = bytes & all(0x7F * kEachByte);
-  const Words below = hn::Not(seven_bits + all((0x80 - first) * kEachByte));
-  return (bytes | below | (seven_bits + all((0x7F - last) * kEachByte))) & all(0x80 * kEachByte);
-}
+// For values below 2^63. AVX2 compares only with a sign.
+HWY_INLINE hn::Mask<Tag> below(Words a, Words b) { return hn::RebindMask(Tag(), as<int64_t>(a) < as<int64_t>(b)); }
+// Of the low halves.
+HWY_INLINE Words product(Words a, Words b) { return hn::MulEven(as<uint32_t>(a), as<uint32_t>(b)); }
 
-// Several keys at once, one in each lane. Lanes whose key is too long hold nonsense.
+// `PackedKey::of` for several keys at once, one in each lane. Lanes whose key is too long hold nonsense.
 struct ShortKeys {
   Words size;
-  Words high_mask;
-  Words low_mask;
-  Words low;
-  Words high;
+  Bytes low_mask;
+  Bytes high_mask;
+  Bytes low;
+  Bytes high;
 
   static HWY_INLINE ShortKeys from(Words size, Words low, Words high) {
-    const Words in_high = hn::Min(size, all(8));
-    const Words high_mask = top_bytes(in_high);
-    const Words low_mask = top_bytes((size - in_high) & all(7));
-    return {size, high_mask, low_mask, low & low_mask, high & high_mask};
+    alignas(16) static constexpr std::array<uint64_t, 2> kFirstOfLane{0, 8 * kEachByte};
+    const auto sizes = as<int8_t>(hn::TableLookupBytes(size, hn::LoadDup128(Tag(), kFirstOfLane.data())));
+    const auto reaching = [&](uint64_t bytes_from_end) HWY_ATTR {
+      return as<uint8_t>(hn::VecFromMask(hn::Repartition<int8_t, Tag>(), as<int8_t>(all(bytes_from_end)) < sizes));
+    };
+    return {size, reaching(0x08090A0B0C0D0E0F), reaching(0x0001020304050607), as<uint8_t>(low), as<uint8_t>(high)};
   }
 
-  [[nodiscard]] HWY_INLINE hn::Mask<Tag> all_in(uint64_t first, uint64_t last) const {
-    const Words strays = (outside(low, first, last) & low_mask) | (outside(high, first, last) & high_mask);
-    return hn::AndNot(size == all(0), strays == all(0));
+  // Each byte of the keys less `first`, and 0 outside them.
+  [[nodiscard]] HWY_INLINE Bytes low_from(uint8_t first) const { return (low - each_byte(first)) & low_mask; }
+  [[nodiscard]] HWY_INLINE Bytes high_from(uint8_t first) const { return (high - each_byte(first)) & high_mask; }
+
+  [[nodiscard]] HWY_INLINE hn::Mask<Tag> all_in(uint8_t first, uint8_t last) const {
+    const Bytes strays = hn::SaturatedSub(hn::Max(low_from(first), high_from(first)), each_byte(last - first));
+    return hn::AndNot(size == all(0), as<uint64_t>(strays) == all(0));
   }
 
+  // Subtracting a mask adds one.
   [[nodiscard]] HWY_INLINE Words word() const {
-    const Words step = all((0x31 - ',') * kEachByte);
-    return ((low + step) & all(kLowNibbles) & low_mask) |
-           hn::ShiftLeft<4>((high + step) & all(kLowNibbles) & high_mask);
+    return as<uint64_t>(low_from(',') - low_mask) | hn::ShiftLeft<4>(as<uint64_t>(high_from(',') - high_mask));
   }
 
-  // The value of a decimal of up to ten digits with no leading zero; else UINT64_MAX.
+  // The value of a decimal of up to ten digits with no leading zero; else INT64_MAX.
   [[nodiscard]] HWY_INLINE Words id() const {
-    const Words tens = low & all(kLowNibbles);
-    Words value = high & all(kLowNibbles);
-    const Words first_digit = hn::IfThenElse(all(8) < size, hn::AndNot(hn::ShiftLeft<8>(low_mask), tens),
-                                             hn::AndNot(hn::ShiftLeft<8>(high_mask), value));
-    const auto leading_zero = hn::And(first_digit == all(0), all(1) < size);
-    value = (value * all(10) + hn::ShiftRight<8>(value)) & all(0x00FF00FF00FF00FF);
-    value = (value * all(100) + hn::ShiftRight<16>(value)) & all(0x0000FFFF0000FFFF);
-    value = (value * all(10000) + hn::ShiftRight<32>(value)) & all(0xFFFFFFFF);
-    value += hn::ShiftRight<56>(tens * all(10 * 256 + 1)) * all(100'000'000);
-    return hn::IfThenElse(hn::AndNot(leading_zero, hn::And(all_in('0', '9'), size < all(11))), value, all(UINT64_MAX));
+    const Words tens = as<uint64_t>(low_from('0'));
+    const Words ones = as<uint64_t>(high_from('0'));
+    const Words first_digit =
+        hn::IfThenElse(below(all(8), size), hn::AndNot(hn::ShiftLeft<8>(as<uint64_t>(low_mask)), tens),
+                       hn::AndNot(hn::ShiftLeft<8>(as<uint64_t>(high_mask)), ones));
+    const auto leading_zero = hn::And(first_digit == all(0), below(all(1), size));
+    const auto pairs = [](Words digits) HWY_ATTR {
+      return hn::ShiftRight<8>(as<uint16_t>(digits) * as<uint16_t>(all(0x0A010A010A010A01)));
+    };
+    const Words fours =
+        as<uint64_t>(hn::ShiftRight<16>(as<uint32_t>(pairs(ones)) * as<uint32_t>(all(0x0064000100640001))));
+    const Words value = product(fours, all(10'000)) + hn::ShiftRight<32>(fours) +
+                        product(hn::ShiftRight<48>(as<uint64_t>(pairs(tens))), all(100'000'000));
+    return hn::IfThenElse(hn::AndNot(leading_zero, hn::And(all_in('0', '9'), below(size, all(11)))), value,
+                          all(INT64_MAX));
   }
 };
 
 // `Hasher::operator()` for several packed keys.
 HWY_INLINE Words hash_packed(const Hasher::Secrets& secrets, Words low, Words high) {
-  Words hash = low * all(secrets.first);
-  hash = ((hash ^ hn::ShiftRight<32>(hash)) + high + all(secrets.seed)) * all(secrets.second);
-  hash = (hash ^ hn::ShiftRight<32>(hash)) * all(Hasher::kFinalFactor);
-  return (hash ^ hn::ShiftRight<32>(hash)) & all(secrets.mask);
+  const auto round = [](Words value, uint32_t factor) HWY_ATTR {
+    return product(hn::ShiftRight<32>(value), all(factor)) ^ hn::ShiftLeft<32>(value);
+  };
+  const Words keyed =
+      round(round(round(low ^ all(secrets.seed), Hasher::kFactors[0]), secrets.first) ^ high, secrets.second);
+  return round(round(keyed, Hasher::kFactors[1]), Hasher::kFactors[2]) & all(secrets.mask);
 }
 
-// `Hasher::digest`, where vectors help.
+// `Hasher::digest`.
 HWY_INLINE uint64_t digest(const Hasher& hasher, std::string_view key) {
-#if HWY_TARGET == HWY_SCALAR
-  return hasher.digest(key);
-#else
-  if (key.size() >= hasher.summed_below()) return hasher.digest(key);
+  if (key.size() >= hasher.summed_below()) [[unlikely]] {
+    return hasher.digest(key);
+  }
   // A window of this has ones for the bytes of a key, and zeros after.
   static constexpr auto kOnesThenZeros = [] {
     std::array<uint8_t, Hasher::kSummedBytes + 64> bytes{};
     std::fill_n(bytes.begin(), Hasher::kSummedBytes, 0xFF);
     return bytes;
   }();
-  const Tag tag;
   const hn::Repartition<uint8_t, Tag> byte_tag;
   const hn::Repartition<uint32_t, Tag> half_tag;
   const uint8_t* ones = kOnesThenZeros.data() + Hasher::kSummedBytes - key.size();
   Words sum = all(0);
-  for (size_t at = 0; at < key.size() || at % 64 != 0; at += hn::Lanes(byte_tag)) {
-    const auto bytes =
-        hn::LoadU(byte_tag, reinterpret_cast<const uint8_t*>(key.data() + at)) & hn::LoadU(byte_tag, ones + at);
-    const auto halves = hn::BitCast(half_tag, bytes) + hn::LoadU(half_tag, hasher.addends() + at / 4);
-    sum += hn::MulEven(halves, hn::BitCast(half_tag, hn::ShiftRight<32>(hn::BitCast(tag, halves))));
+  for (size_t line = 0; line < key.size(); line += 64) {
+    for (size_t at = line; at < line + 64; at += hn::Lanes(byte_tag)) {
+      const Bytes bytes =
+          hn::LoadU(byte_tag, reinterpret_cast<const uint8_t*>(key.data() + at)) & hn::LoadU(byte_tag, ones + at);
+      const Words halves = as<uint64_t>(as<uint32_t>(bytes) + hn::LoadU(half_tag, hasher.addends() + at / 4));
+      sum += product(halves, hn::ShiftRight<32>(halves));
+    }
   }
-  return hn::GetLane(hn::SumOfLanes(tag, sum));
-#endif
+  return hn::GetLane(hn::SumOfLanes(Tag(), sum));
 }
 
 // Rows are packed this many at a time, which stay in L1 between the loops.
@@ -130,27 +167,29 @@ HWY_INLINE void pack_short(Ends& ends, size_t from, size_t count, const Packing&
 
   for (size_t i = 0; i < count; i += hn::Lanes(tag)) {
     const Words id = hn::Load(tag, hashes + i);
-    const auto is_id = id < id_limit;
+    const auto is_id = below(id, id_limit);
     Words kind = all(static_cast<uint64_t>(KeyKind::id));
     Words first = id;
     Words second = all(0);
     if (!kIds || !hn::AllTrue(tag, is_id)) {
       const ShortKeys key = keys_at(i);
       const auto is_numeric = key.all_in(',', ':');
-      const auto is_tiny = key.size < all(8);
+      const auto is_tiny = below(key.size, all(8));
+      const Words low_half = as<uint64_t>(key.low & key.low_mask);
+      const Words high_half = as<uint64_t>(key.high & key.high_mask);
       const auto is_word = hn::Or(is_numeric, is_tiny);
-      Words packed = hn::IfThenElse(is_tiny, key.high, key.low ^ hn::ShiftLeft<8>(key.high)) | (key.size + all(1));
+      Words packed = hn::IfThenElse(is_tiny, high_half, low_half ^ hn::ShiftLeft<8>(high_half)) | (key.size + all(1));
       packed = hn::IfThenElse(is_numeric, key.word(), packed);
       const Words packed_kind = hn::IfThenZeroElse(is_word, all(static_cast<uint64_t>(KeyKind::pair)));
       first = kIds ? hn::IfThenElse(is_id, id, packed) : packed;
       kind = kIds ? hn::IfThenElse(is_id, kind, packed_kind) : packed_kind;
-      second = hn::IfThenZeroElse(is_word, key.high);
+      second = hn::IfThenZeroElse(is_word, high_half);
     }
     hn::Store(first, tag, low + i);
     hn::Store(second, tag, high + i);
     hn::Store(kind, tag, &ends.size[i]);
-    // A cache line of the bitmap has one shard.
-    hn::Store(kIds ? hn::IfThenElse(is_id, hn::ShiftRight<9>(id), first) : first, tag, &ends.low[i]);
+    hn::Store(kIds ? hn::IfThenElse(is_id, hn::ShiftRight<std::countr_zero(kIdsInLine)>(id), first) : first, tag,
+              &ends.low[i]);
   }
 }
 
@@ -249,6 +288,8 @@ void hash_packed_keys(const Packing& packing, KeyBatch& keys) {
     hash_and_deal(ends, from, count, packing, keys);
   }
 }
+
+#endif
 
 // A bit for each kind of key that is in some lane.
 unsigned kinds_present(const uint8_t* HWY_RESTRICT lanes, size_t count) {

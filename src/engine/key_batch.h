@@ -12,6 +12,8 @@
 namespace bigset {
 
 constexpr unsigned kMaxShards = 32;
+/// The IDs in a cache line of the bitmap go to one shard.
+constexpr uint64_t kIdsInLine = 512;
 
 /// How keys are packed and dealt out.
 struct Packing {

@@ -10,6 +10,7 @@
 
 #include <array>
 #include <bit>
+#include <charconv>
 #include <cstdint>
 #include <string_view>
 
@@ -29,11 +30,36 @@ constexpr uint64_t kMaxPackedBytes = 15;
 constexpr uint64_t kEachByte = 0x0101010101010101;
 constexpr uint64_t kLowNibbles = 0x0F * kEachByte;
 
+/// The value of a canonical decimal of up to ten digits; else UINT64_MAX.
+inline uint64_t id_of(std::string_view key) {
+  uint64_t id = 0;
+  const bool canonical = key.size() - 1 < 10 && (key[0] != '0' || key.size() == 1);
+  return canonical && std::from_chars(key.begin(), key.end(), id).ptr == key.end() ? id : UINT64_MAX;
+}
+
 /// A key as the tables hold it.
 struct PackedKey {
   KeyKind kind;
   uint64_t low;
   uint64_t high;
+
+  static PackedKey unpacked(std::string_view key) {
+    return {KeyKind::bytes, std::bit_cast<uint64_t>(key.data()), key.size()};
+  }
+
+  /// One at a time; `KeyBatch` packs many at once.
+  static PackedKey of(std::string_view key, uint64_t id_limit) {
+    if (key.size() > kMaxPackedBytes) return unpacked(key);
+    if (const uint64_t id = id_of(key); id < id_limit) return {KeyKind::id, id, 0};
+    const bool numeric = !key.empty() && key.find_first_not_of(",-./0123456789:") == std::string_view::npos;
+    std::array<char, 16> bytes{};
+    for (size_t at = bytes.size() - key.size(); const char byte : key) bytes[at++] = numeric ? byte - ',' + 1 : byte;
+    const auto first = load<uint64_t>(bytes.data());
+    const auto second = load<uint64_t>(bytes.data() + 8);
+    if (numeric) return {KeyKind::word, first | second << 4, 0};
+    if (key.size() < 8) return {KeyKind::word, second | (key.size() + 1), 0};
+    return {KeyKind::pair, (first ^ second << 8) | (key.size() + 1), second};
+  }
 
   [[nodiscard]] bool is_numeric() const { return kind == KeyKind::word && (low & 0x0F) == 0; }
   /// Only for `KeyKind::bytes`.

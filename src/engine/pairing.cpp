@@ -12,9 +12,10 @@ struct Unlike : std::exception {};
 // One side's place in the walk.
 class Side {
  public:
-  explicit Side(size_t remembered) : recent_(remembered) {}
+  Side(size_t remembered, bool keeps_keyless) : keeps_keyless_(keeps_keyless), recent_(remembered) {}
 
   void start(const Batch& batch) {
+    this->batch = &batch;
     keys_ = batch.keys;
     states_ = batch.states;
     size_ = batch.size;
@@ -23,12 +24,14 @@ class Side {
 
   // Moves to the next record with a key; false at the end of the batch.
   bool ready() {
-    while (row_ < size_ && states_[row_] != RecordState::keyed) ++row_;
+    for (; row_ < size_ && states_[row_] != RecordState::keyed; ++row_) {
+      if (keeps_keyless_ && states_[row_] == RecordState::keyless) unpaired.push_back(row_);
+    }
     return row_ < size_;
   }
   [[nodiscard]] std::string_view key() const { return keys_[row_]; }
   void pair() { ++row_; }
-  void leave_unpaired() { unpaired.push_back(keys_[row_++]); }
+  void leave_unpaired() { unpaired.push_back(row_++); }
   [[nodiscard]] uint64_t position() const { return passed_ + row_; }
 
   void remember(uint64_t hash) { recent_[hash % recent_.size()] = {hash, position() + 1}; }
@@ -38,7 +41,9 @@ class Side {
     return recent.hash == hash && recent.after > since ? position() + 1 - recent.after : 0;
   }
 
-  std::vector<std::string_view> unpaired;
+  const Batch* batch = nullptr;
+  /// Rows of the batch.
+  std::vector<uint32_t> unpaired;
   /// Records that it must pass to draw level with the other side.
   uint64_t lag = 0;
   /// Just after its last pair.
@@ -50,6 +55,7 @@ class Side {
     uint64_t after;
   };
 
+  bool keeps_keyless_;
   const std::string_view* keys_ = nullptr;
   const RecordState* states_ = nullptr;
   size_t size_ = 0;
@@ -63,8 +69,9 @@ class Walk {
  public:
   using Take = std::function<void(std::span<const std::string_view>)>;
 
-  Walk(Source& b, KeyForm form, Engine& engine, const Take& take)
+  Walk(Source& b, KeyForm form, Engine& engine, Remainder& remainder, const Take& take)
       : engine_(engine),
+        remainder_(remainder),
         form_(form),
         take_(take),
         patience_(engine.context.tuning.pairing_patience),
@@ -72,8 +79,8 @@ class Walk {
         b_checksums_(b),
         b_scan_(b.scan(false)),
         b_reader_(b_scan_->reader()),
-        a_(patience_ / 8 + 1),
-        b_(patience_ / 8 + 1) {}
+        a_(patience_ / 8 + 1, form == KeyForm::key_and_contents),
+        b_(patience_ / 8 + 1, form == KeyForm::key_and_contents) {}
 
   void take_a(const Batch& batch) {
     a_.start(batch);
@@ -137,13 +144,20 @@ class Walk {
   }
 
   void hand_over(Side& side) {
-    unpaired_ += side.unpaired.size();
+    if (side.unpaired.empty()) return;
+    keys_.clear();
+    for (const uint32_t row : side.unpaired) {
+      if (side.batch->states[row] == RecordState::keyed) keys_.push_back(side.batch->keys[row]);
+    }
+    unpaired_ += keys_.size();
     if (unpaired_ > patience_ + (a_.position() + b_.position()) / 4) throw Unlike();
-    if (!side.unpaired.empty()) take_(side.unpaired);
+    take_(keys_);
+    remainder_.add(&side == &a_ ? 0 : 1, *side.batch, side.unpaired);
     side.unpaired.clear();
   }
 
   Engine& engine_;
+  Remainder& remainder_;
   KeyForm form_;
   const Take& take_;
   uint64_t patience_;
@@ -156,24 +170,27 @@ class Walk {
   Side a_;
   Side b_;
   uint64_t unpaired_ = 0;
+  std::vector<std::string_view> keys_;
 };
 
 }  // namespace
 
-bool pair_off(Source& a, Source& b, KeyForm form, Engine& engine, const Walk::Take& take) try {
+Pairing pair_off(Source& a, Source& b, KeyForm form, Engine& engine, size_t memory, const Walk::Take& take) try {
   engine.context.begin_phase("pairing", a.size().value_or(0) + b.size().value_or(0));
-  Walk walk(b, form, engine, take);
+  auto remainder = std::make_unique<Remainder>(form, engine, memory);
+  Walk walk(b, form, engine, *remainder, take);
   Checksums checksums(a);
   Pass(a, {.stages = 1, .form = form, .checksums = &checksums}, engine.context).run([&](const Visit& visit) {
+    remainder->log_hashes(visit);
     visit.enter(0);
     walk.take_a(visit.batch);
     visit.leave(0);
   });
   engine.check_unchanged(a, checksums);
   walk.finish();
-  return true;
+  return {true, remainder->stands_alone() ? std::move(remainder) : nullptr};
 } catch (const Unlike&) {
-  return false;
+  return {};
 }
 
 }  // namespace bigset

@@ -3,17 +3,26 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <span>
 #include <string_view>
 
 #include "engine/engine.h"
+#include "engine/remainder.h"
 #include "keys/source.h"
 
 namespace bigset {
 
+struct Pairing {
+  /// Otherwise the walk was given up, usually soon.
+  bool alike = false;
+  /// Set if this can take the place of the two sources.
+  std::unique_ptr<Remainder> remainder;
+};
+
 /// Gives `take` the keys of `a` and `b` that found no partner: padded, some at a time, on one thread at a time. Both
-/// sources are files. Returns false, usually soon, if they are not alike enough.
-bool pair_off(Source& a, Source& b, KeyForm form, Engine& engine,
-              const std::function<void(std::span<const std::string_view>)>& take);
+/// sources are files.
+Pairing pair_off(Source& a, Source& b, KeyForm form, Engine& engine, size_t memory,
+                 const std::function<void(std::span<const std::string_view>)>& take);
 
 }  // namespace bigset

@@ -78,18 +78,22 @@ Plan plan_filter(const Filter& filter, std::vector<Source*> others, bool subject
 
 }  // namespace
 
-void tally_uniq(Plan plan, bool prints_singles, Engine& engine, size_t memory) {
-  Step& step = plan.steps.front();
-  const std::optional<Survey> survey = survey_if_long_keys_overflow(*step.source, 1, engine, memory);
-  const size_t bytes = survey && survey->keys > survey->records / 2 ? sieve_bytes(survey->records, memory) : 0;
-  std::optional<Sieve> repeated;
-  if (bytes > 0) {
-    repeated = Sieve::of_repeated_keys(*step.source, bytes, engine);
-    step.sift = [&](KeyBatch& keys) { repeated->sift(keys); };
-    step.prints_sifted = prints_singles;
+std::optional<Sieve> sieve_of_repeats(Source& source, Engine& engine, size_t memory, uint64_t most_records) {
+  const std::optional<Survey> survey = survey_if_long_keys_overflow(source, 1, engine, memory);
+  if (!survey || survey->keys <= survey->records / 2 || survey->records > most_records) return {};
+  const size_t bytes = sieve_bytes(survey->records, memory);
+  if (bytes == 0) return {};
+  Sieve sieve = Sieve::of_repeated_keys(source, bytes, engine);
+  return sieve.records() <= most_records ? std::optional(std::move(sieve)) : std::nullopt;
+}
+
+void tally_uniq(Plan plan, const std::optional<Sieve>& repeats, bool prints_singles, Engine& engine, size_t memory) {
+  if (repeats) {
+    plan.steps.front().sift = [&](KeyBatch& keys) { repeats->sift(keys); };
+    plan.steps.front().prints_sifted = prints_singles;
     plan.reads_again = true;
   }
-  tally(plan, engine, memory - bytes);
+  tally(plan, engine, memory - (repeats ? repeats->bytes() : 0));
 }
 
 void tally_filter(const Filter& filter, Sink& sink, Engine& engine, size_t memory) {
@@ -128,19 +132,21 @@ bool worth_pairing(const Source& a, const Source& b, const Engine& engine) {
          context.threads <= kMostThreads && context.memory - context.spare_memory() < engine.memory;
 }
 
-std::optional<Sieve> sieve_of_unpaired(Source& a, Source& b, Engine& engine, size_t memory) {
+Unpaired find_unpaired(Source& a, Source& b, Engine& engine, size_t memory) {
   if (!worth_pairing(a, b, engine)) return {};
   // Small enough to stay in the cache, unless the files are very large.
   constexpr size_t kRecordsPerByte = 16;
   Sieve sieve(std::min(Survey(a, false, engine).records / kRecordsPerByte, memory / 8));
   KeyBatch keys(engine.context.tuning.batch_records);
   const Padded<RecordState> states(engine.context.tuning.batch_records);
-  const bool alike = pair_off(a, b, KeyForm::key, engine, [&](std::span<const std::string_view> unpaired) {
+  const auto add_to_sieve = [&](std::span<const std::string_view> unpaired) {
     keys.pack({unpaired.size(), unpaired.data(), unpaired.data(), states.data()}, 0,
               {engine.hasher, 1, engine.context.tuning.pack_keys});
-    sieve.add(keys);
-  });
-  return alike ? std::optional(std::move(sieve)) : std::nullopt;
+    sieve.add({keys.hashes.data(), keys.size});
+  };
+  auto [alike, remainder] = pair_off(a, b, KeyForm::key, engine, memory - sieve.bytes(), add_to_sieve);
+  if (remainder || !alike) return {std::move(remainder)};
+  return {.sieve = std::move(sieve)};
 }
 
 bool diffs_by_filters(Source& a, Source& b, const Engine& engine) {

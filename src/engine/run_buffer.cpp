@@ -33,6 +33,26 @@ StoredRow RunBuffer::row_of(const Entry& entry) const {
   return row;
 }
 
+std::string_view RunBuffer::sorted_bytes_of(const Entry& entry) const {
+  const auto place = load<KeyPlace>(pages_.data() + entry.lo - sizeof(KeyPlace));
+  return {pages_.data() + place.offset, place.size};
+}
+
+size_t RunBuffer::shared_bytes(std::span<const Entry> ties, size_t from) const {
+  const std::string_view first = sorted_bytes_of(ties.front()).substr(from);
+  size_t shared = first.size();
+  for (size_t i = 1; i < ties.size() && shared > 0; ++i) {
+    if (i + kPrefetchRows < ties.size()) __builtin_prefetch(pages_.data() + ties[i + kPrefetchRows].lo);
+    const std::string_view other = sorted_bytes_of(ties[i]);
+    shared = std::min(shared, other.size() - from);
+    for (size_t at = 0; at < shared; at += 8) {
+      const uint64_t differing = load<uint64_t>(first.data() + at) ^ load<uint64_t>(other.data() + from + at);
+      if (differing != 0) shared = std::min(shared, at + std::countr_zero(differing) / 8);
+    }
+  }
+  return shared;
+}
+
 std::string_view RunBuffer::row(size_t index, StoredRow& decoded) const {
   if (index + kPrefetchRows < count_) {
     const char* ahead = pages_.data() + entries()[index + kPrefetchRows].lo;
@@ -78,10 +98,11 @@ void RunBuffer::sort() {
     rest = {last, rest.end()};
     if (rest.empty()) pending.pop_back();
 
+    // What they all have in common is passed over, so that a long shared prefix takes one look at each row.
+    if (next != kByOrder) next += shared_bytes(ties, next);
     for (size_t i = 0; i < ties.size(); ++i) {
       if (i + kPrefetchRows < ties.size()) __builtin_prefetch(pages_.data() + ties[i + kPrefetchRows].lo);
-      const StoredRow row = row_of(ties[i]);
-      ties[i].hi = next == kByOrder ? row.order : key_digit(row.sorted_bytes(), next);
+      ties[i].hi = next == kByOrder ? row_of(ties[i]).order : key_digit(sorted_bytes_of(ties[i]), next);
     }
     sort_by_digit(ties);
     if (next != kByOrder) pending.push_back({ties, next});

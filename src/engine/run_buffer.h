@@ -3,6 +3,7 @@
 #include <hwy/base.h>
 
 #include <cstdint>
+#include <span>
 
 #include "engine/stored_row.h"
 #include "platform/buffer.h"
@@ -12,20 +13,23 @@ namespace bigset {
 /// Rows in memory, to be sorted into one run. Rows fill it from the front and their sort entries from the back.
 class RunBuffer {
  public:
+  /// Less than 4 GiB.
   explicit RunBuffer(size_t bytes);
 
   /// False if there is no room.
   bool add(const EncodedRow& row, uint64_t rank) {
-    if (used_ + row.size() + kPadding + (count_ + 1) * sizeof(Entry) > bytes_) return false;
-    row.copy_to(pages_.data() + used_);
+    const size_t offset = used_ + sizeof(KeyPlace);
+    if (offset + row.size() + kPadding + (count_ + 1) * sizeof(Entry) > bytes_) return false;
+    const KeyPlace place{static_cast<uint32_t>(offset + row.sorted_offset()), static_cast<uint32_t>(row.sorted_size())};
+    row.copy_to(store(pages_.data() + used_, place));
     ++count_;
-    *entries() = {used_, rank};
-    used_ += row.size();
+    *entries() = {offset, rank};
+    used_ = offset + row.size();
     return true;
   }
 
   [[nodiscard]] size_t count() const { return count_; }
-  [[nodiscard]] size_t row_bytes() const { return used_; }
+  [[nodiscard]] size_t row_bytes() const { return used_ - count_ * sizeof(KeyPlace); }
   void sort();
   /// The bytes of the row at `index` in sorted order. Asking in order is quick.
   std::string_view row(size_t index, StoredRow& decoded) const;
@@ -34,9 +38,16 @@ class RunBuffer {
  private:
   /// `hi` is the 8 bytes being sorted by, and `lo` the row's offset.
   using Entry = hwy::uint128_t;
+  /// Before each row: where the bytes that it sorts by are, which spares decoding it for each digit.
+  struct KeyPlace {
+    uint32_t offset;
+    uint32_t size;
+  };
 
   [[nodiscard]] Entry* entries() const { return reinterpret_cast<Entry*>(pages_.data() + bytes_) - count_; }
   [[nodiscard]] StoredRow row_of(const Entry& entry) const;
+  [[nodiscard]] std::string_view sorted_bytes_of(const Entry& entry) const;
+  [[nodiscard]] size_t shared_bytes(std::span<const Entry> ties, size_t from) const;
 
   size_t bytes_;
   Pages pages_;

@@ -23,6 +23,14 @@ size_t merge_cost(const std::vector<RowFile>& runs) {
   return cost;
 }
 
+// Sixteen bytes of a padded key, with zeros past its end, as a number that sorts as they do.
+__uint128_t as_number(std::string_view key, size_t from) {
+  if (key.size() <= from) return 0;
+  const __uint128_t number = __uint128_t{__builtin_bswap64(load<uint64_t>(key.data() + from))} << 64 |
+                             __builtin_bswap64(load<uint64_t>(key.data() + from + 8));
+  return key.size() - from < sizeof number ? number & ~(~__uint128_t{0} >> (8 * (key.size() - from))) : number;
+}
+
 // The next row of a run.
 struct Head {
   explicit Head(RowFileReader reader) : reader(std::move(reader)) {}
@@ -31,22 +39,25 @@ struct Head {
     ended = !reader.next(row);
     if (ended) {
       row.rank = UINT64_MAX;
-      start = ~__uint128_t{0};
+      first = second = ~__uint128_t{0};
       return;
     }
-    const std::string_view key = row.sorted_bytes();
-    start = __uint128_t{__builtin_bswap64(load<uint64_t>(key.data()))} << 64 |
-            __builtin_bswap64(load<uint64_t>(key.data() + 8));
-    if (key.size() < sizeof start) start &= ~(~__uint128_t{0} >> (8 * key.size()));
+    first = as_number(row.sorted_bytes(), 0);
+    second = as_number(row.sorted_bytes(), sizeof first);
   }
 
   [[nodiscard]] bool before(const Head& other) const {
     if (row.rank != other.row.rank) return row.rank < other.row.rank;
-    if (start != other.start) return start < other.start;
+    // One branch, which only long shared prefixes take.
+    if (((first ^ other.first) | (second ^ other.second)) != 0) {
+      return (int{first < other.first} | (int{first == other.first} & int{second < other.second})) != 0;
+    }
     return !ended && (other.ended || row < other.row);
   }
 
-  __uint128_t start = 0;  // The first bytes that it sorts by, as a number.
+  // The first 32 bytes that it sorts by.
+  __uint128_t first = 0;
+  __uint128_t second = 0;
   StoredRow row;
   bool ended = false;
   RowFileReader reader;

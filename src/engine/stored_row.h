@@ -37,17 +37,23 @@ class EncodedRow {
   explicit EncodedRow(const StoredRow& row) : record_(row.record), key_(row.key) {
     const std::less_equal<> before;
     const bool inside = before(record_.begin(), key_.begin()) && before(key_.end(), record_.end());
+    const size_t key_offset = inside ? key_.data() - record_.data() : record_.size();
     char* at = put_varint(head_.data(), record_.size());
-    at = put_varint(at, inside ? key_.data() - record_.data() : record_.size());
+    at = put_varint(at, key_offset);
     at = put_varint(at, key_.size());
     at = put_varint(at, row.unsorted);
     at = put_varint(at, row.rank);
     at = put_varint(at, row.order);
     head_size_ = put_varint(at, zigzag(row.value)) - head_.data();
+    sorted_offset_ = head_size_ + key_offset + row.unsorted;
+    sorted_size_ = key_.size() - row.unsorted;
     if (inside) key_ = {};
   }
 
   [[nodiscard]] size_t size() const { return head_size_ + record_.size() + key_.size(); }
+  /// Where `StoredRow::sorted_bytes` is in it.
+  [[nodiscard]] size_t sorted_offset() const { return sorted_offset_; }
+  [[nodiscard]] size_t sorted_size() const { return sorted_size_; }
 
   void copy_to(char* to) const {
     to = copy_padded(to, {head_.data(), head_size_});
@@ -68,6 +74,8 @@ class EncodedRow {
  private:
   std::array<char, 96> head_;  // all that copy_padded may read
   size_t head_size_;
+  size_t sorted_offset_;
+  size_t sorted_size_;
   std::string_view record_;
   std::string_view key_;
 };

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <vector>
 
-#include "engine/id_bitmap.h"
+#include "engine/packing.h"
 
 namespace bigset {
 namespace {

@@ -126,10 +126,8 @@ struct BlockScan::Cursor::State {
     file = scan.claim_file(lock);
     if (file == nullptr) return false;
     file_index = file->index;
-    if (file->ranges) {
-      block = file->blocks_claimed++;
-      take_number();
-    }
+    block = file->blocks_claimed++;
+    if (file->ranges) take_number();
     lock.unlock();
 
     if (file->stream) {
@@ -219,7 +217,7 @@ struct BlockScan::Cursor::State {
   BlockBuffer buffer;
   OpenFile* file = nullptr;
   size_t file_index = 0;
-  uint64_t block = 0;  // In a plain file.
+  uint64_t block = 0;  // In its file.
   uint64_t number = kNone;
   std::optional<std::string_view> text;
   std::exception_ptr fault;
@@ -242,6 +240,7 @@ BlockScan::Cursor::~Cursor() { state_->let_go(); }
 
 bool BlockScan::Cursor::next() { return state_->next(); }
 uint64_t BlockScan::Cursor::number() const { return state_->number; }
+uint64_t BlockScan::Cursor::number_in_file() const { return state_->block; }
 size_t BlockScan::Cursor::file() const { return state_->file_index; }
 std::string_view BlockScan::Cursor::load() { return state_->load(); }
 

@@ -38,6 +38,7 @@ class BlockScan {
     bool next();
     /// 0, 1, 2… over the whole scan, with no gaps.
     [[nodiscard]] uint64_t number() const;
+    [[nodiscard]] uint64_t number_in_file() const;
     /// Index in `files`.
     [[nodiscard]] size_t file() const;
     /// The block, padded, and valid until `next()`. It may be empty; its last record may lack a terminator.

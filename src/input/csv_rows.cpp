@@ -41,15 +41,6 @@ HWY_INLINE uint64_t after_separators(std::string_view text, size_t at, uint64_t 
   return found;
 }
 
-HWY_INLINE uint64_t running_parity(uint64_t bits) {
-  bits ^= bits << 1;
-  bits ^= bits << 2;
-  bits ^= bits << 4;
-  bits ^= bits << 8;
-  bits ^= bits << 16;
-  return bits ^ bits << 32;
-}
-
 // Walks up to 64 bytes, and returns a mask of the terminators among them that end rows.
 HWY_INLINE uint64_t step(std::string_view text, CsvRows::State& state) {
   const size_t at = state.walked;
@@ -59,6 +50,7 @@ HWY_INLINE uint64_t step(std::string_view text, CsvRows::State& state) {
   uint64_t quotes = match64(text.data() + at, '"') & valid;
   const uint64_t carried = state.quoted ? UINT64_MAX : 0;
   state.walked += last + 1;
+  state.terminators += std::popcount(terminators);
   if (quotes == 0) {
     state.just_closed = false;
     return terminators & ~carried;
@@ -87,12 +79,17 @@ size_t find_csv_ends(std::string_view text, CsvRows::State& saved, uint32_t* off
   size_t found = 0;
   while (state.walked < text.size() && found < limit) {
     const size_t at = state.walked;
-    for (uint64_t ends = step(text, state); ends != 0 && found < limit; ends &= ends - 1) {
-      offsets[found++] = at + std::countr_zero(ends);
-    }
+    uint64_t ends = step(text, state);
+    // Whether a row ends here cannot be predicted, but a second seldom does unless rows are short.
+    do {
+      offsets[found] = at + std::countr_zero(ends);
+      found += ends != 0 ? 1 : 0;
+      ends &= ends - 1;
+    } while (ends != 0 && found < limit);
   }
   if (found != 0) state.row_start = offsets[found - 1] + 1;
   if (found != 0 && found == limit) {
+    state.terminators -= std::count(text.begin() + state.row_start, text.begin() + state.walked, state.terminator);
     state.walked = state.row_start;
     state.quoted = state.just_closed = false;
   }

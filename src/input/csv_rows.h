@@ -20,6 +20,8 @@ class CsvRows {
   size_t find_ends(std::string_view text, uint32_t* offsets, size_t limit);
   /// Walks to the end of `text`, and returns the length of the whole rows in it.
   size_t skip(std::string_view text);
+  /// Those walked past, in quotes or not.
+  [[nodiscard]] size_t terminators() const { return state_.terminators; }
   /// If the walk stands inside quotes, the offset of the quote that opened them.
   [[nodiscard]] std::optional<size_t> open_quote() const {
     return state_.quoted ? std::optional(state_.opened_at) : std::nullopt;
@@ -31,6 +33,7 @@ class CsvRows {
     bool quoted = false;
     bool just_closed = false;  ///< The last byte was a closing quote, unless another quote follows.
     size_t walked = 0;
+    size_t terminators = 0;
     size_t row_start = 0;
     size_t opened_at = 0;
   };

@@ -29,6 +29,8 @@ std::string choose_encoding(const std::string& named, Signature mark) {
   return mark == Signature::utf8 || starts_in_any_case(named, {"utf-8", "utf8"}) ? "" : named;
 }
 
+char terminator_of(const TextOptions& options) { return options.zero_terminated ? '\0' : '\n'; }
+
 void refuse_unless_text(const std::string& name, Signature signature, std::string_view start) {
   if (is_compression(signature)) {
     fail("{} is compressed twice, and holds {} data; decompress it once first", name, name_of(signature));
@@ -103,10 +105,16 @@ class InputFile::Sample {
 };
 
 InputFile::InputFile(const std::string& path, const TextOptions& options, Context& context)
-    : raw_(path, context),
-      terminator_(options.zero_terminated ? '\0' : '\n'),
-      keeps_cr_(options.raw || options.zero_terminated),
+    : raw_(options.feed != nullptr ? RawFile(FeedText(*options.feed, path, terminator_of(options)), path, context)
+                                   : RawFile(path, context)),
+      terminator_(terminator_of(options)),
+      keeps_cr_(options.raw || options.zero_terminated || options.feed != nullptr),
       prompt_(options.prompt) {
+  if (options.feed != nullptr) {
+    settle_lines(head(kLineEndBytes));
+    return;
+  }
+
   // Each layer that is found starts the sample again, through one more decoder.
   std::optional<Sample> sample(std::in_place, *this);
   if (is_compression(sample->signature())) {

@@ -27,6 +27,8 @@ struct TextOptions {
   bool zero_terminated = false;
   /// Plain `uniq`: do not wait for a slow pipe to give a full head.
   bool prompt = false;
+  /// If set, the path is only its name.
+  const Feed* feed = nullptr;
 };
 
 /// Where a file's records start and how they end.

@@ -53,6 +53,9 @@ Pipe::Pipe(File file, Context& context) : file_(std::move(file)), context_(conte
   fcntl(file_.descriptor(), F_SETPIPE_SZ, kPipeBytes);
 }
 
+Pipe::Pipe(FeedText feed, const std::string& name, Context& context)
+    : file_(File::borrow(-1, name)), feed_(std::move(feed)), context_(context) {}
+
 std::unique_ptr<ByteStream> Pipe::peek() { return std::make_unique<Stream>(*this, nullptr); }
 
 std::unique_ptr<ByteStream> Pipe::drain(const std::atomic<bool>& cancelled) {
@@ -66,11 +69,12 @@ std::optional<size_t> Pipe::read(std::span<char> into, Deadline deadline, const 
     if (cancelled != nullptr && *cancelled) fail("cancelled");
     const auto left = std::chrono::ceil<milliseconds>(deadline - std::chrono::steady_clock::now());
     pollfd wanted{file_.descriptor(), POLLIN, 0};
-    const int ready = poll(&wanted, 1, static_cast<int>(std::clamp(left, milliseconds(0), kCancelCheck).count()));
+    const int ready =
+        feed_ ? 1 : poll(&wanted, 1, static_cast<int>(std::clamp(left, milliseconds(0), kCancelCheck).count()));
     if (ready < 0 && errno != EINTR) fail_errno("read", file_.name());
     if (ready == 0 && left <= kCancelCheck) return std::nullopt;
     if (ready > 0) {
-      const size_t got = file_.read_some(into.data(), into.size());
+      const size_t got = feed_ ? feed_->read(into) : file_.read_some(into.data(), into.size());
       ended_ = got == 0;
       return got;
     }

@@ -3,9 +3,11 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string_view>
 
 #include "input/byte_stream.h"
+#include "input/feed_text.h"
 #include "platform/buffer.h"
 #include "platform/context.h"
 #include "platform/file.h"
@@ -16,6 +18,7 @@ namespace bigset {
 class Pipe {
  public:
   Pipe(File file, Context& context);
+  Pipe(FeedText feed, const std::string& name, Context& context);
 
   /// Reads from the start and keeps what it reads, in memory that it sets aside.
   [[nodiscard]] std::unique_ptr<ByteStream> peek();
@@ -34,7 +37,8 @@ class Pipe {
   std::optional<size_t> read(std::span<char> into, Deadline deadline, const std::atomic<bool>* cancelled);
   bool keep_more(size_t most, Deadline deadline);
 
-  File file_;
+  File file_;  // Only a name, if there is a feed.
+  std::optional<FeedText> feed_;
   Context& context_;
   Buffer kept_;
   size_t kept_size_ = 0;

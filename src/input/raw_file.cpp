@@ -117,6 +117,11 @@ RawFile::RawFile(const std::string& path, Context& context) : context_(&context)
   if (standard_input) held_->file = std::move(file);
 }
 
+RawFile::RawFile(FeedText feed, const std::string& name, Context& context)
+    : name_(name), context_(&context), held_(std::make_unique<Held>()) {
+  held_->pipe.emplace(std::move(feed), name, context);
+}
+
 RawFile::RawFile(RawFile&&) noexcept = default;
 RawFile::~RawFile() = default;
 

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "input/byte_stream.h"
+#include "input/feed_text.h"
 #include "platform/context.h"
 #include "platform/file.h"
 
@@ -18,6 +19,7 @@ namespace bigset {
 class RawFile {
  public:
   RawFile(const std::string& path, Context& context);
+  RawFile(FeedText feed, const std::string& name, Context& context);
   RawFile(RawFile&&) noexcept;
   ~RawFile();
 

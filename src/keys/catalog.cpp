@@ -58,7 +58,9 @@ class Cataloguer {
     std::vector<std::vector<std::string>> paths;
     size_t count = 0;
     size_t room = context_.spare_memory() / 3;  // The catalog made from the paths takes twice as much again.
-    for (const std::string& input : options.paths) count += paths.emplace_back(files_of(input, &room)).size();
+    for (const std::string& input : options.paths) {
+      count += paths.emplace_back(feed_named(input) != nullptr ? std::vector{input} : files_of(input, &room)).size();
+    }
     // A scan lists the files once more.
     const std::string purpose = fmt::format("a list of {} files", count);
     context_.set_aside(count * (sizeof(CatalogFile) + sizeof(InputFile*)), purpose);
@@ -68,7 +70,8 @@ class Cataloguer {
       const TextOptions text{.encoding = rules_.encoding_of(input),
                              .raw = options.raw,
                              .zero_terminated = options.zero_terminated,
-                             .prompt = rules_.usage.prompt};
+                             .prompt = rules_.usage.prompt,
+                             .feed = feed_named(options.paths[input])};
       for (const std::string& path : paths[input]) {
         catalog_.files.push_back({.file = InputFile(path, text, context_), .input = input});
         idle += catalog_.files.back().file.idle_memory();
@@ -109,6 +112,15 @@ class Cataloguer {
   }
 
  private:
+  [[nodiscard]] const Feed* feed_named(const std::string& name) const {
+    const InputOptions& options = rules_.options;
+    const auto found = options.feeds.find(name);
+    if (found == options.feeds.end()) return nullptr;
+    if (std::ranges::count(options.paths, name) > 1)
+      fail("{} is given as an input twice, but can be read only once", name);
+    return &found->second;
+  }
+
   void adopt(CatalogFile& entry, Settled settled) {
     const std::string& name = entry.file.name();
     const Layout& layout = intern(std::move(settled.layout), name);

@@ -1,6 +1,6 @@
 #include "keys/file_reader.h"
 
-#include <isa-l/crc64.h>
+#include <isa-l/crc.h>
 
 #include <algorithm>
 #include <exception>
@@ -27,7 +27,7 @@ class FileReader final : public Reader {
         capacity_(source.context.tuning.batch_records),
         shared_scratch_(scratch),
         cursor_(blocks),
-        framer_(rules_.options.raw, source.context),
+        framer_(source.context),
         picker_(rules_, scratch, source.context),
         states_(capacity_) {}
 
@@ -93,8 +93,9 @@ class FileReader final : public Reader {
         fail("{}: {}", entry_->file.name(), fault.what());
       }
     }
-    const uint64_t place = source_.files.size() == 1 ? *block_ : 0;
-    return {cursor_.file(), crc64_ecma_refl(place, reinterpret_cast<const uint8_t*>(text_.data()), text_.size())};
+    auto* bytes = reinterpret_cast<uint8_t*>(const_cast<char*>(text_.data()));
+    const uint32_t crc = crc32_iscsi(bytes, static_cast<int>(text_.size()), cursor_.number_in_file() + 1);
+    return {cursor_.file(), crc};
   }
 
  private:
@@ -113,7 +114,7 @@ class FileReader final : public Reader {
     } catch (const Error&) {
       unreadable_ = std::current_exception();
     }
-    framer_.start(text_, entry_->file.terminator(), *entry_->layout);
+    framer_.start(text_, entry_->file.terminator(), entry_->file.allows_crlf(), *entry_->layout);
     picker_.use(*entry_->layout);
     records_ = {};
     place_ = {};

@@ -21,14 +21,14 @@ void drop_carriage_returns(std::span<std::string_view> records) {
 
 }  // namespace
 
-Framer::Framer(bool raw, const Context& context)
-    : raw_(raw),
-      most_records_(context.tuning.batch_records),
+Framer::Framer(const Context& context)
+    : most_records_(context.tuning.batch_records),
       scratch_bytes_(context.record_limit),
       ends_(most_records_),
       records_(most_records_) {}
 
-void Framer::start(std::string_view block, char terminator, const Layout& layout) {
+void Framer::start(std::string_view block, char terminator, bool allows_crlf, const Layout& layout) {
+  allows_crlf_ = allows_crlf;
   block_ = block;
   terminator_ = terminator;
   layout_ = &layout;
@@ -40,18 +40,23 @@ std::span<const std::string_view> Framer::next_batch() {
   lines_ = 0;
   if (at_end()) return {records_.data(), 0};
   const std::string_view rest = block_.substr(at_);
-  const size_t count = records_that_fit_scratch(find_ends(rest));
+  const size_t found = find_ends(rest);
+  const size_t count = records_that_fit_scratch(found);
   const std::string_view text = rest.substr(0, ends_[count - 1] + 1);
   at_ += text.size();
   const std::span<std::string_view> records(records_.data(), count);
   make_views(text.begin(), ends_.data(), count, records.data());
   if (layout_->escaped) unescape(records, text.size());
-  if (!raw_ && !layout_->saved_set && terminator_ == '\n') {
+  if (allows_crlf_) {
     // Looking through the text is quicker than looking at each record's end, unless records are long.
     constexpr size_t kLongRecord = 48;
     if (text.size() > count * kLongRecord || text.find('\r') != std::string_view::npos) drop_carriage_returns(records);
   }
-  lines_ = layout_->dialect.quoting ? count_terminators(text) : count;
+  if (!layout_->dialect.quoting) {
+    lines_ = count;
+  } else if (count < found) {
+    lines_ = std::ranges::count(text, terminator_);
+  }
   return records;
 }
 
@@ -65,9 +70,10 @@ void Framer::unescape(std::span<std::string_view> records, size_t bytes) {
 }
 
 size_t Framer::find_ends(std::string_view text) {
-  size_t count = layout_->dialect.quoting
-                     ? CsvRows(layout_->dialect.separator, terminator_).find_ends(text, ends_.data(), most_records_)
-                     : find_bytes(text, terminator_, ends_.data(), most_records_);
+  CsvRows rows(layout_->dialect.separator, terminator_);
+  size_t count = layout_->dialect.quoting ? rows.find_ends(text, ends_.data(), most_records_)
+                                          : find_bytes(text, terminator_, ends_.data(), most_records_);
+  lines_ = rows.terminators();
   if (count < most_records_ && (count == 0 || ends_[count - 1] + 1 < text.size())) ends_[count++] = text.size();
   return count;
 }
@@ -81,14 +87,6 @@ size_t Framer::records_that_fit_scratch(size_t count) const {
   size_t fitting = 1;
   while (fitting < count && fit(fitting + 1)) ++fitting;
   return fitting;
-}
-
-size_t Framer::count_terminators(std::string_view text) {
-  for (size_t total = 0;; text.remove_prefix(ends_[most_records_ - 1] + 1)) {
-    const size_t found = find_bytes(text, terminator_, ends_.data(), most_records_);
-    total += found;
-    if (found < most_records_) return total;
-  }
 }
 
 size_t Framer::lines_before(const char* place) const {

@@ -15,9 +15,9 @@ class Framer {
  public:
   static constexpr size_t kBytesPerRecord = sizeof(uint32_t) + sizeof(std::string_view);
 
-  Framer(bool raw, const Context& context);
+  explicit Framer(const Context& context);
 
-  void start(std::string_view block, char terminator, const Layout& layout);
+  void start(std::string_view block, char terminator, bool allows_crlf, const Layout& layout);
   /// They last until the next call.
   std::span<const std::string_view> next_batch();
   [[nodiscard]] bool at_end() const { return at_ == block_.size(); }
@@ -29,11 +29,10 @@ class Framer {
 
  private:
   void unescape(std::span<std::string_view> records, size_t bytes);
+  /// For CSV, also counts the lines that they end.
   size_t find_ends(std::string_view text);
   [[nodiscard]] size_t records_that_fit_scratch(size_t count) const;
-  size_t count_terminators(std::string_view text);
 
-  const bool raw_;
   const size_t most_records_;
   const size_t scratch_bytes_;
   Padded<uint32_t> ends_;
@@ -42,6 +41,7 @@ class Framer {
   const Layout* layout_ = nullptr;
   std::string_view block_;
   char terminator_ = '\n';
+  bool allows_crlf_ = false;
   size_t batch_start_ = 0;
   size_t at_ = 0;
   size_t lines_ = 0;

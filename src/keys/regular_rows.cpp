@@ -27,16 +27,6 @@ struct Survey {
   size_t end;
 };
 
-// Bit i is set if an odd number of bits 0 to i are.
-HWY_INLINE uint64_t running_parity(uint64_t bits) {
-  bits ^= bits << 1;
-  bits ^= bits << 2;
-  bits ^= bits << 4;
-  bits ^= bits << 8;
-  bits ^= bits << 16;
-  return bits ^ bits << 32;
-}
-
 // Quote parity is only right if no quote is bare, so each quote's neighbours are checked as well.
 template <Key kKey>
 HWY_INLINE Survey survey(const RegularRows& shape, std::string_view row) {

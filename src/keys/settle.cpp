@@ -18,7 +18,7 @@ std::optional<Format> format_by_suffix(std::string_view path) {
   std::string name(path.substr(path.size() - std::min(path.size(), kLongestSuffixes)));
   for (char& byte : name) byte = byte >= 'A' && byte <= 'Z' ? static_cast<char>(byte | 0x20) : byte;
   for (const std::string_view suffix : {".gz", ".zst", ".zstd", ".xz", ".bz2"}) {
-    if (name.ends_with(suffix)) name.resize(name.size() - suffix.size());
+    if (name.ends_with(suffix)) name.erase(name.size() - suffix.size());
   }
   if (name.ends_with(".csv")) return Format::csv;
   if (name.ends_with(".tsv")) return Format::tsv;

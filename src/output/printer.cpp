@@ -1,6 +1,6 @@
 #include "output/printer.h"
 
-#include <fmt/format.h>
+#include <fmt/compile.h>
 #include <utf8proc.h>
 
 #include <algorithm>
@@ -8,6 +8,20 @@
 #include "platform/bytes.h"
 
 namespace bigset {
+namespace {
+
+// Windows, so that a key full of one kind is not searched to its end for the other each time.
+const char* find_line_end(std::string_view text) {
+  constexpr size_t kWindow = 256;
+  for (size_t at = 0; at < text.size(); at += kWindow) {
+    const std::string_view window = text.substr(at, kWindow);
+    const size_t found = std::min(window.find('\n'), window.find('\r'));
+    if (found != std::string_view::npos) return window.begin() + found;
+  }
+  return text.end();
+}
+
+}  // namespace
 
 Printer::Printer(const OutputOptions& options, RowLayout layout, Context& context)
     : layout_(std::move(layout)), on_row_(options.on_row) {
@@ -53,9 +67,9 @@ void Printer::Page::finish() {
 }
 
 void Printer::Page::append(std::string_view bytes) {
-  if (bytes.size() > static_cast<size_t>(end_ - at_)) [[unlikely]] {
+  if (std::ssize(bytes) > end_ - at_) [[unlikely]] {
     flush();
-    if (bytes.size() > static_cast<size_t>(end_ - at_)) {
+    if (std::ssize(bytes) > end_ - at_) {
       printer_.write(bytes);
       return;
     }
@@ -95,18 +109,18 @@ void Printer::Page::add(const Row& row) {
   if (layout_.json) {
     add_json(row);
   } else {
-    if (row.op != 0) append({std::array{row.op, ' '}.data(), 2});
-    if (layout_.shows == RowLayout::Shows::counts) {
-      append_number(row.count);
-      append("\t");
-    }
+    // The buffer's padding takes an operator and a number, and later the terminator, with no check for room.
+    if (row.op != 0) at_ = store(at_, std::array{row.op, ' '});
+    if (layout_.shows == RowLayout::Shows::counts) at_ = fmt::format_to(at_, FMT_COMPILE("{}\t"), row.count);
     if (layout_.shows == RowLayout::Shows::records) {
       append(row.record);
     } else {
       append_key(row.key);
     }
   }
-  append(layout_.terminator);
+  store(at_, load<uint16_t>(layout_.terminator.c_str()));
+  at_ += layout_.terminator.size();
+  if (at_ > end_) flush();
 }
 
 void Printer::Page::append_number(int64_t number) {
@@ -116,7 +130,7 @@ void Printer::Page::append_number(int64_t number) {
 
 void Printer::Page::append_key(std::string_view key) {
   while (layout_.escapes_line_ends) {
-    const auto* line_end = std::ranges::find_if(key, [](char byte) { return byte == '\n' || byte == '\r'; });
+    const auto* line_end = find_line_end(key);
     if (line_end == key.end()) break;
     append({key.begin(), line_end});
     append(*line_end == '\n' ? "\\n" : "\\r");

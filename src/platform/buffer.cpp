@@ -8,7 +8,22 @@
 #include "platform/fail.h"
 #include "platform/tuning.h"
 
+#ifdef BIGSET_ADDRESS_SANITIZER
+#include <sanitizer/asan_interface.h>
+#endif
+
 namespace bigset {
+namespace {
+
+// AddressSanitizer knows only the heap, so it is told of the rest of the last page.
+void guard_end([[maybe_unused]] const Pages& pages, [[maybe_unused]] bool guarded) {
+#ifdef BIGSET_ADDRESS_SANITIZER
+  const auto mark = guarded ? __asan_poison_memory_region : __asan_unpoison_memory_region;
+  mark(pages.data() + pages.size(), -pages.size() % getpagesize());
+#endif
+}
+
+}  // namespace
 
 Pages::Pages(size_t bytes, Kind kind) : size_(bytes) {
   constexpr size_t kHugePage = 2 * kMiB;
@@ -16,11 +31,12 @@ Pages::Pages(size_t bytes, Kind kind) : size_(bytes) {
   const size_t slack = kind == Kind::huge && bytes >= kHugePage ? kHugePage : 0;
   // One call maps the pages for a fraction of what their faults would cost.
   const int populate = kind == Kind::huge && slack == 0 ? MAP_POPULATE : 0;
-  void* mapped =
-      mmap(nullptr, bytes + slack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | populate, -1, 0);
+  void* mapped = mmap(nullptr, bytes + slack, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | populate, -1, 0);
   if (mapped == MAP_FAILED) fail("the system refused {} of memory; lower --memory", size_text(bytes));
   data_ = static_cast<char*>(mapped);
   if (slack == 0) {
+    guard_end(*this, true);
     // Where huge pages are always on, one touched byte would make 2 MiB resident.
     if (bytes >= kHugePage) madvise(data_, bytes, MADV_NOHUGEPAGE);
     return;
@@ -34,7 +50,9 @@ Pages::Pages(size_t bytes, Kind kind) : size_(bytes) {
 }
 
 Pages::~Pages() {
-  if (data_ != nullptr) munmap(data_, size_);
+  if (data_ == nullptr) return;
+  guard_end(*this, false);
+  munmap(data_, size_);
 }
 
 }  // namespace bigset

@@ -1,6 +1,7 @@
 #include "platform/find_bytes.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstring>
 
@@ -27,8 +28,8 @@ HWY_INLINE void write_offsets(uint64_t& mask, uint32_t base, uint32_t* out) {
 // For masks with many bits: a vector of offsets at a time.
 HWY_INLINE void compress_offsets(uint64_t mask, uint32_t base, uint32_t* out, const uint32_t* end) {
   namespace hn = hwy::HWY_NAMESPACE;
-  const hn::CappedTag<uint32_t, 16> tag;
 #if HWY_TARGET == HWY_AVX3_DL
+  const hn::ScalableTag<uint32_t> tag;
   // One instruction lists all the bits. Highway 1.0.3 offers it only as a store, which is slow on AMD.
   const hn::ScalableTag<uint8_t> bytes;
   hn::Vec<decltype(bytes)> listed{_mm512_maskz_compress_epi8(mask, hn::Iota(bytes, 0).raw)};
@@ -38,12 +39,25 @@ HWY_INLINE void compress_offsets(uint64_t mask, uint32_t base, uint32_t* out, co
     if ((out += 16) >= end) return;
   }
 #else
-  auto offsets = hn::Iota(tag, 0) + hn::Set(tag, base);
-  for (size_t at = 0; at < 64 && out < end; at += hn::Lanes(tag)) {
-    const uint64_t bits = (mask >> at) & ((uint64_t{1} << hn::Lanes(tag)) - 1);
-    hn::StoreU(hn::Compress(offsets, hn::LoadMaskBits(tag, reinterpret_cast<const uint8_t*>(&bits))), tag, out);
-    out += std::popcount(bits);
-    offsets += hn::Set(tag, hn::Lanes(tag));
+  // Not Compress: before AVX-512, Highway 1.0.3 copies its table to the stack on every call.
+  static constexpr auto kPlacesOfBits = [] {
+    std::array<std::array<uint8_t, 8>, 256> places{};
+    for (unsigned byte = 0; byte < places.size(); ++byte) {
+      for (unsigned i = 0, bits = byte; bits != 0; bits &= bits - 1) places[byte][i++] = std::countr_zero(bits);
+    }
+    return places;
+  }();
+  const hn::CappedTag<uint32_t, 8> tag;
+  const hn::Rebind<uint8_t, decltype(tag)> place_tag;
+  auto bases = hn::Set(tag, base);
+#pragma GCC unroll 8
+  for (size_t at = 0; at < 64; at += 8, bases += hn::Set(tag, 8)) {
+    if (at % 16 == 0 && out >= end) return;
+    const auto byte = static_cast<uint8_t>(mask >> at);
+    for (size_t i = 0; i < 8; i += hn::Lanes(tag)) {
+      hn::StoreU(hn::PromoteTo(tag, hn::LoadU(place_tag, &kPlacesOfBits[byte][i])) + bases, tag, out + i);
+    }
+    out += std::popcount(byte);
   }
 #endif
 }
@@ -83,7 +97,10 @@ size_t find_bytes(std::string_view text, char byte, uint32_t* offsets, size_t li
   const size_t found = find_from<0>(text.substr(0, lead), start, byte, offsets, 0, limit);
   if (found <= 8) return find_from<1>(text, lead, byte, offsets, found, limit);
   if (found <= 20) return find_from<2>(text, lead, byte, offsets, found, limit);
-  if (found <= 44 && HWY_TARGET != HWY_AVX3_DL) return find_from<4>(text, lead, byte, offsets, found, limit);
+  if (HWY_TARGET != HWY_AVX3_DL) {
+    if (found <= 56) return find_from<4>(text, lead, byte, offsets, found, limit);
+    if (found <= 84) return find_from<6>(text, lead, byte, offsets, found, limit);
+  }
   return find_from<0>(text, lead, byte, offsets, found, limit);
 }
 

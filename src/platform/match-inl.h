@@ -29,6 +29,18 @@ HWY_INLINE uint64_t match64(const char* text, char byte) {
   return mask;
 }
 
+/// Bit i is set if an odd number of bits 0 to i are.
+HWY_INLINE uint64_t running_parity(uint64_t bits) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_SSE4
+  namespace hn = hwy::HWY_NAMESPACE;
+  const hn::Full128<uint64_t> tag;
+  return hn::GetLane(hn::CLMulLower(hn::Set(tag, bits), hn::Set(tag, UINT64_MAX)));
+#else
+  for (int shift = 1; shift < 64; shift *= 2) bits ^= bits << shift;
+  return bits;
+#endif
+}
+
 }  // namespace bigset::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

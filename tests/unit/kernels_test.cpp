@@ -4,7 +4,6 @@
 #include <hwy/targets.h>
 
 #include <algorithm>
-#include <charconv>
 #include <random>
 #include <string>
 #include <vector>
@@ -42,15 +41,6 @@ TEST_P(KernelTest, FindBytesAtEveryDensityAndLimit) {
   }
 }
 
-KeyKind kind_of(const std::string& key, uint64_t id_limit, uint64_t& id) {
-  id = UINT64_MAX;
-  std::from_chars(key.data(), key.data() + key.size(), id);
-  if (id < id_limit && std::to_string(id) == key) return KeyKind::id;
-  if (key.size() > kMaxPackedBytes) return KeyKind::bytes;
-  return key.size() < 8 || key.find_first_not_of("0123456789,-./:") == std::string::npos ? KeyKind::word
-                                                                                         : KeyKind::pair;
-}
-
 TEST_P(KernelTest, PackedKeysPrintBackExactly) {
   std::vector<std::string> keys{"", "0", "00", "007", "4294967295", "4294967296", "9999999999", "1.2.3.04", "+1", "1:"};
   const std::string near_misses("+,-./09:;\0\xB0 a", 13);
@@ -80,12 +70,12 @@ TEST_P(KernelTest, PackedKeysPrintBackExactly) {
         ASSERT_EQ(batch.lanes[row], KeyBatch::kNoLane);
         continue;
       }
-      uint64_t id = 0;
-      const PackedKey key{kind_of(keys[row], id_limit, id), batch.low[row], batch.high[row]};
+      const PackedKey key = PackedKey::of(views[row], id_limit);
+      ASSERT_EQ(std::pair(batch.low[row], batch.high[row]), std::pair(key.low, key.high)) << keys[row];
       ASSERT_TRUE(std::ranges::binary_search(batch.rows(batch.hashes[row] % 4, key.kind), row)) << keys[row];
       PackedKey::Scratch scratch;
       if (key.kind == KeyKind::id) {
-        ASSERT_EQ(key.low, id);
+        ASSERT_EQ(std::to_string(key.low), keys[row]);
       } else {
         ASSERT_EQ(key.text(scratch), keys[row]);
         ASSERT_EQ(batch.hashes[row], packing.hasher(key));

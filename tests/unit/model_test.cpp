@@ -97,6 +97,12 @@ class ModelTest : public testing::TestWithParam<int> {
     return result;
   }
 
+  static Records without_repeats(Records records) {
+    std::set<std::string> seen;
+    std::erase_if(records, [&](const Record& record) { return record.key && !seen.insert(*record.key).second; });
+    return records;
+  }
+
   void choose_limits() {
     tuning_ = {};
     job_.tuning = &tuning_;
@@ -202,6 +208,7 @@ TEST_P(ModelTest, CommonAndMinus) {
 TEST_P(ModelTest, Diff) {
   for (int i = 0; i < 2 * kCases; ++i) {
     make_case(2, 2);
+    if (i % 4 == 0) inputs_[0] = without_repeats(inputs_[0]);
     if (i % 2 == 0) inputs_[1] = edited(inputs_[0], inputs_[1]);
     const Repeats repeats = any_repeats();
     const model::Output expected = model::diff(inputs_[0], inputs_[1], once(repeats), by_field_ && !job_.output.keys);
