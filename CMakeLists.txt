@@ -4,6 +4,7 @@ project(bigset VERSION 0.1.0 LANGUAGES CXX)
 option(BIGSET_BUILD_TESTS "Build the tests" OFF)
 option(BIGSET_BUILD_BENCH "Build the benchmarks" OFF)
 option(BIGSET_WERROR "Treat warnings as errors" OFF)
+set(BIGSET_SANITIZE "" CACHE STRING "What to give Clang's -fsanitize=")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -13,15 +14,16 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
-find_package(Threads REQUIRED)
-find_package(PkgConfig REQUIRED)
-find_package(BZip2 REQUIRED)
-find_package(CLI11 REQUIRED)
-find_package(fmt REQUIRED)
-find_package(nlohmann_json REQUIRED)
-find_package(simdjson REQUIRED)
-pkg_check_modules(bigset_libraries REQUIRED IMPORTED_TARGET
-  libhwy libhwy-contrib libxxhash libisal libzstd liblzma libpcre2-8 libutf8proc hiredis)
+include(GNUInstallDirs)
+include(cmake/dependencies.cmake)
+
+if(BIGSET_SANITIZE)
+  add_compile_options(-O1 -gline-tables-only -fsanitize=${BIGSET_SANITIZE} -fno-sanitize-recover=all)
+  if(BIGSET_SANITIZE MATCHES address)
+    add_compile_definitions(BIGSET_ADDRESS_SANITIZER)
+  endif()
+  add_link_options(-fsanitize=${BIGSET_SANITIZE})
+endif()
 
 add_library(bigset_warnings INTERFACE)
 target_compile_options(bigset_warnings INTERFACE
@@ -31,26 +33,40 @@ target_compile_options(bigset_warnings INTERFACE
 # What code that includes headers from src/ needs.
 add_library(bigset_internals INTERFACE)
 target_include_directories(bigset_internals INTERFACE src)
-target_link_libraries(bigset_internals INTERFACE
-  bigset_warnings PkgConfig::bigset_libraries BZip2::BZip2 fmt::fmt simdjson::simdjson Threads::Threads)
+target_link_libraries(bigset_internals INTERFACE bigset_warnings ${bigset_dependencies})
+
+# Parsing these is most of the time that a file takes to compile.
+set(bigset_common_headers
+  <algorithm> <chrono> <condition_variable> <filesystem> <functional> <map> <memory> <thread> <fmt/format.h>)
 
 file(GLOB library_sources CONFIGURE_DEPENDS
   src/platform/*.cpp src/input/*.cpp src/keys/*.cpp src/engine/*.cpp src/output/*.cpp src/sets/*.cpp src/commands/*.cpp
   src/cluster/*.cpp)
 add_library(bigset STATIC ${library_sources})
 add_library(bigset::bigset ALIAS bigset)
-target_include_directories(bigset PUBLIC include)
+target_include_directories(bigset PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(bigset PUBLIC cxx_std_20)
 target_compile_definitions(bigset PRIVATE BIGSET_VERSION="${PROJECT_VERSION}")
-target_link_libraries(bigset PRIVATE bigset_internals)
+target_link_libraries(bigset PRIVATE $<BUILD_INTERFACE:bigset_internals> ${bigset_dependencies})
+target_precompile_headers(bigset PRIVATE ${bigset_common_headers})
 
+# A project that fetches this one wants only the library.
+if(NOT PROJECT_IS_TOP_LEVEL)
+  return()
+endif()
+
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(bigset-cli ${cli_sources})
 set_target_properties(bigset-cli PROPERTIES OUTPUT_NAME bigset)
 target_link_libraries(bigset-cli PRIVATE bigset bigset_internals CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_precompile_headers(bigset-cli PRIVATE ${bigset_common_headers})
+include(cmake/install.cmake)
 
 if(BIGSET_BUILD_TESTS OR BIGSET_BUILD_BENCH)
   add_subdirectory(bench)
+  add_subdirectory(examples)
 endif()
 if(BIGSET_BUILD_TESTS)
   enable_testing()

@@ -109,6 +109,7 @@ def test_32_descriptors_are_enough(bigset, big):
 
 @pytest.mark.parametrize("limit_mib", [32, 48, 64, 96, 160, 256, 512])
 @pytest.mark.parametrize("memory", ["32M", "256M"])
+@pytest.mark.unsanitized
 def test_too_little_address_space_is_named(bigset, big, limit_mib, memory):
     command = bigset.command("uniq", "--last", "-j4", "-m", memory, "-T.", "-o", "old", big)
     limit = limited(resource.RLIMIT_AS, limit_mib * MIB)

@@ -18,6 +18,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.unsanitized
+
 MIB = 1 << 20
 INPUT_BYTES = int(os.environ.get("BIGSET_MEMORY_INPUT_MIB", 32)) * MIB
 CASES = int(os.environ.get("BIGSET_MEMORY_CASES", 2))

@@ -10,10 +10,6 @@ namespace {
 constexpr size_t kPageWidth = 80;
 constexpr size_t kFlagWidth = 28;
 
-constexpr std::string_view kAboutInputs =
-    "An input is a file, a directory, or - for standard input, which is the default. Inputs need no sorting, and may "
-    "be compressed. The key of a record is all of it, unless -k or -e picks a part.";
-
 // `lead`, then `text` in lines that all start where `lead` ends.
 std::string paragraph(std::string_view text, std::string lead = {}) {
   const size_t indent = lead.size();
@@ -40,7 +36,7 @@ std::string describe(const Command& command, const Example& example) {
 }  // namespace
 
 std::string general_help() {
-  std::string help = "bigset: exact set operations on huge files, inside a memory limit\n\n";
+  std::string help = fmt::format("bigset: {}\n\n", kTagline);
   help += "Usage: bigset COMMAND [OPTIONS] [INPUTS]\n\nCommands:\n";
   for (const Command& command : commands()) help += fmt::format("  {:8}{}\n", command.name, command.summary);
   help += '\n' + paragraph(kAboutInputs) + "\nExamples:\n";

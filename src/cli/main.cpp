@@ -15,6 +15,7 @@
 #include "cli/cluster.h"
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/generate.h"
 #include "cli/help.h"
 #include "cli/json.h"
 #include "cli/monitor.h"
@@ -108,6 +109,8 @@ ExitStatus run(std::span<const std::string> arguments, Console& console) {
     console.print(fmt::format("bigset {}\n", version()));
   } else if (first == "--help" || first == "-h" || first == "help") {
     console.print(arguments.size() > 1 ? command_help(find_command(arguments[1])) : general_help());
+  } else if (first == "--generate") {
+    console.print(generate(arguments.size() == 2 ? arguments[1] : ""));
   } else if (first == "worker" && arguments.size() == 3) {
     return run_worker(arguments[1], arguments[2], console);
   } else {

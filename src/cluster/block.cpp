@@ -20,9 +20,9 @@ uint64_t checksum_of(BlockHeader header, std::initializer_list<std::string_view>
   return XXH3_64bits_digest(&state);
 }
 
-[[noreturn]] void fail_damaged(uint64_t offset) { fail("a block was damaged in the shuffle, at byte {}", offset); }
-
 }  // namespace
+
+void fail_damaged_block(uint64_t offset) { fail("a block was damaged in the shuffle, at byte {}", offset); }
 
 void write_block(const File& to, BlockHeader header, std::initializer_list<std::string_view> body) {
   size_t size = sizeof header;
@@ -41,7 +41,7 @@ BlockFile::BlockFile(const std::string& path) : file_(File::open(path, O_RDONLY)
     BlockHeader& header = entry.header;
     if (file_.read_at(reinterpret_cast<char*>(&header), sizeof header, entry.offset) < sizeof header ||
         header.size < sizeof header || header.size > size - entry.offset || header.body_size() > header.plain_size) {
-      fail_damaged(entry.offset);
+      fail_damaged_block(entry.offset);
     }
     (header.has_rows() ? rows_ : summaries_).push_back(entry);
   }
@@ -52,7 +52,7 @@ BlockFile::BlockFile(const std::string& path) : file_(File::open(path, O_RDONLY)
 
 std::string_view BlockFile::read(const Entry& entry, char* into) const {
   const std::string_view body(into, file_.read_at(into, entry.header.body_size(), entry.offset + sizeof(BlockHeader)));
-  if (checksum_of(entry.header, {body}) != entry.header.checksum) fail_damaged(entry.offset);
+  if (checksum_of(entry.header, {body}) != entry.header.checksum) fail_damaged_block(entry.offset);
   return body;
 }
 

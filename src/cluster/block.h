@@ -41,6 +41,8 @@ static_assert(std::has_unique_object_representations_v<BlockHeader>);
 /// Fills in the size and the checksum, and `plain_size` if it is 0.
 void write_block(const File& to, BlockHeader header, std::initializer_list<std::string_view> body);
 
+[[noreturn]] void fail_damaged_block(uint64_t offset);
+
 template <class T>
 std::string_view bytes_of_value(const T& value) {
   static_assert(std::is_trivially_copyable_v<T>);

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string_view>
 
 #include "platform/bytes.h"
@@ -31,12 +32,15 @@ struct BlockRow {
     return weighted ? put_varint(to, zigzag(weight)) : to;
   }
 
-  static BlockRow take(const char*& from, bool weighted) {
+  /// None if it would run past `end`, which is in padded memory.
+  static std::optional<BlockRow> take(const char*& from, const char* end, bool weighted) {
     const uint64_t record_tag = get_varint(from);
     const bool is_own_key = (record_tag & 1) != 0;
     const uint64_t key_tag = is_own_key ? record_tag - 1 : get_varint(from);
     const uint64_t key_offset = is_own_key ? 0 : get_varint(from);
     const int64_t weight = weighted ? unzigzag(get_varint(from)) : 1;
+    const auto room = static_cast<uint64_t>(end - from);
+    if (from > end || record_tag >> 1 > room || key_offset > room || key_tag >> 1 > room - key_offset) return {};
     const BlockRow row{{from, record_tag >> 1}, {from + key_offset, key_tag >> 1}, (key_tag & 1) != 0, weight};
     from = std::max(row.record.end(), row.key.end());
     return row;

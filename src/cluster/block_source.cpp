@@ -31,12 +31,16 @@ class BlockSource::BlockReader final : public Reader {
     const BlockHeader& header = source_.blocks_[block_].header;
     const bool weighted = header.kind == BlockKind::weighted_rows;
     const char* at = load(source_.blocks_[block_]);
+    const char* end = at + header.plain_size;
     for (size_t index = 0; index < header.rows; ++index) {
-      const BlockRow row = BlockRow::take(at, weighted);
-      records_[index] = row.record;
-      stored_keys_[index] = row.key;
-      stored_states_[index] = row.keyless ? RecordState::keyless : RecordState::keyed;
-      weights_[index] = row.weight;
+      const std::optional<BlockRow> row = BlockRow::take(at, end, weighted);
+      if (!row || index == capacity_ || (source_.joined_ && row->key.size() < sizeof(uint32_t))) {
+        fail_damaged_block(source_.blocks_[block_].offset);
+      }
+      records_[index] = row->record;
+      stored_keys_[index] = row->key;
+      stored_states_[index] = row->keyless ? RecordState::keyless : RecordState::keyed;
+      weights_[index] = row->weight;
     }
     std::fill_n(states_.data(), header.rows, RecordState::keyed);
     source_.context_.advance(header.plain_size);
@@ -61,7 +65,7 @@ class BlockSource::BlockReader final : public Reader {
   const char* load(const BlockFile::Entry& entry) {
     const size_t size = entry.header.plain_size;
     if (entry.header.body_size() == size) return source_.file_.read(entry, plain_.data()).data();
-    if (size > compressed_.size()) fail("a block was damaged in the shuffle, at byte {}", entry.offset);
+    if (size > compressed_.size()) fail_damaged_block(entry.offset);
     const std::string_view body = source_.file_.read(entry, compressed_.data());
     const size_t got = ZSTD_decompressDCtx(decompressor_.get(), plain_.data(), size, body.data(), body.size());
     if (got != size) fail("cannot decompress a block: {}", ZSTD_getErrorName(got));
