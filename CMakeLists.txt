@@ -42,6 +42,13 @@ set(bigset_common_headers
 file(GLOB library_sources CONFIGURE_DEPENDS
   src/platform/*.cpp src/input/*.cpp src/keys/*.cpp src/engine/*.cpp src/output/*.cpp src/sets/*.cpp src/commands/*.cpp
   src/cluster/*.cpp)
+# Highway compiles a kernel's file once for each target, so it cannot be joined to others.
+foreach(source ${library_sources})
+  file(STRINGS ${source} is_kernel REGEX "hwy/foreach_target.h")
+  if(is_kernel)
+    set_source_files_properties(${source} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  endif()
+endforeach()
 add_library(bigset STATIC ${library_sources})
 add_library(bigset::bigset ALIAS bigset)
 target_include_directories(bigset PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)

@@ -37,10 +37,15 @@ def test_the_man_page_has_every_option_of_help(prefix):
 
 @pytest.mark.parametrize(
     ("typed", "offered"),
-    [("bigset co", "common count"), ("bigset top --s", "--strict --skip-blank --sum"), ("bigset uniq --format j", "jsonl")],
+    [
+        ("bigset co", "common count"),
+        ("bigset top --s", "--strict --skip-blank --sum"),
+        ("bigset uniq --format j", "jsonl"),
+    ],
 )
 def test_bash_completes(prefix, typed, offered):
     *_, before, last = words = typed.split()
-    script = f'. "$0"; COMP_WORDS=({typed}) COMP_CWORD={len(words) - 1}; _bigset bigset {last} {before}; echo ${{COMPREPLY[*]}}'
+    script = f'. "$0"; COMP_WORDS=({typed}) COMP_CWORD={len(words) - 1}; _bigset bigset {last} {before}'
+    script += "; echo ${COMPREPLY[*]}"
     completions = prefix / "share/bash-completion/completions/bigset"
     assert sorted(output_of("bash", "-c", script, completions).split()) == sorted(offered.split())

@@ -43,7 +43,9 @@ def ids(scale: float) -> list[Run]:
     """New IDs still come after record 2^32, and in the end every 32-bit ID has been seen."""
     half, every = round(5 * GB * scale), round(2**32 * scale)
     source = "; ".join(f"{numbered('id32', half)} --range {keys}" for keys in (every // 2, every))
-    return [Run(f"`uniq`, {2 * half:,} IDs, piped", "uniq", 1024, f"{numbered('id32', every)} | cksum", source, "cksum")]
+    return [
+        Run(f"`uniq`, {2 * half:,} IDs, piped", "uniq", 1024, f"{numbered('id32', every)} | cksum", source, "cksum")
+    ]
 
 
 def top(scale: float) -> list[Run]:
@@ -74,7 +76,15 @@ def common(scale: float) -> list[Run]:
     shell(f"{numbered('url', half, half)} | cksum >shared.txt")
     little = f"--max-temp {round(2048 * scale)}M"
     return [
-        Run(f"`common`, {_sizes()} of URLs{how}", f"common {flags} a.txt b.txt", 64, "cat shared.txt", "true", "cksum", evicts)
+        Run(
+            f"`common`, {_sizes()} of URLs{how}",
+            f"common {flags} a.txt b.txt",
+            64,
+            "cat shared.txt",
+            "true",
+            "cksum",
+            evicts,
+        )
         for how, flags, evicts in (("", "", False), (f", `{little}`", little, False), (", spill evicted", "", True))
     ]
 

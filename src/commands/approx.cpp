@@ -1,6 +1,7 @@
 #include "commands/approx.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "engine/bloom_filter.h"
 #include "engine/key_batch.h"
@@ -28,7 +29,8 @@ void add_keys(BloomFilter& filter, const KeyBatch& keys, unsigned shard, bool* i
 
 void print_new_keys_approximately(Run& run, double rate, std::optional<uint64_t> expected_keys) {
   constexpr double kLeastRate = 1e-9;
-  if (!(rate >= kLeastRate && rate < 1)) fail("--approx takes a share from {} to below 1, such as 0.001", kLeastRate);
+  if (std::isnan(rate) || rate < kLeastRate || rate >= 1)
+    fail("--approx takes a share from {} to below 1, such as 0.001", kLeastRate);
   Context& context = run.context;
   const BloomShape shape = BloomShape::for_rate(rate);
   // Some formats and encodings need more than their usual share beside the filter.

@@ -269,9 +269,8 @@ void pack_keys(const Batch& batch, const Packing& packing, KeyBatch& keys) {
     // Packing short keys spoils the rows of long ones, so those come second, unless they seem to be all there is.
     const bool seems_long =
         any_unkeyed == 0 && texts[0].size() >= packed_below && texts[count - 1].size() >= packed_below;
-    if (!(seems_long && describe_long_keys.operator()<true>()) && !(pack_short_keys() && any_unkeyed == 0)) {
-      describe_long_keys.operator()<false>();
-    }
+    const bool done = (seems_long && describe_long_keys.operator()<true>()) || (pack_short_keys() && any_unkeyed == 0);
+    if (!done) describe_long_keys.operator()<false>();
     hash_and_deal(ends, from, count, packing, keys);
   }
 }

@@ -6,18 +6,18 @@ namespace bigset {
 namespace {
 
 constexpr unsigned kCodeBits = 12;
-constexpr uint32_t kEscape = (1 << kCodeBits) - 1;
+constexpr uint32_t kEscapeCode = (1 << kCodeBits) - 1;
 constexpr uint64_t kStepLimit = 1 << (32 - kCodeBits);
 constexpr size_t kMaxHeadBytes = sizeof(uint32_t) + 2 * sizeof(uint64_t);
 
-struct Head {
+struct RecordHead {
   uint64_t code;
   uint64_t step;
   const char* key;
 
-  explicit Head(const char* at)
-      : code(load<uint32_t>(at) & kEscape), step(load<uint32_t>(at) >> kCodeBits), key(at + 4) {
-    if (code == kEscape) [[unlikely]] {
+  explicit RecordHead(const char* at)
+      : code(load<uint32_t>(at) & kEscapeCode), step(load<uint32_t>(at) >> kCodeBits), key(at + 4) {
+    if (code == kEscapeCode) [[unlikely]] {
       code = load<uint64_t>(key);
       step = load<uint64_t>(key + 8);
       key += 16;
@@ -67,8 +67,8 @@ void Overflow::add_kind(const KeyBatch& keys, std::span<const uint32_t> rows) {
     writer.bytes += size;
     bytes += size;
 
-    const bool fits = code < kEscape && step < kStepLimit;
-    const auto head = static_cast<uint32_t>(fits ? code | step << kCodeBits : kEscape);
+    const bool fits = code < kEscapeCode && step < kStepLimit;
+    const auto head = static_cast<uint32_t>(fits ? code | step << kCodeBits : kEscapeCode);
     if (char* at = writer.stream.room(size); at != nullptr && fits) [[likely]] {
       __builtin_prefetch(at + 192, 1);
       if constexpr (kKind == KeyKind::bytes) __builtin_prefetch(at + 256, 1);
@@ -136,7 +136,7 @@ void PartitionReader::open(Stream stream) {
 std::optional<uint64_t> PartitionReader::peek() {
   if (reader_.buffered().size() < kMaxHeadBytes) reader_.fill(kMaxHeadBytes);
   if (reader_.buffered().empty()) return {};
-  const Head head(reader_.buffered().data());
+  const RecordHead head(reader_.buffered().begin());
   const size_t size = head.key - reader_.buffered().data() + head.key_bytes() + (weighted_ ? sizeof(int64_t) : 0);
   if (reader_.buffered().size() < size) reader_.fill(size);
   return position_ + head.step;
@@ -150,8 +150,9 @@ size_t PartitionReader::read(KeyBatch& keys, uint64_t end_position, const Hasher
   uint64_t position = position_;
   size_t row = 0;
   for (; row < capacity && bytes.end() - at >= 4; ++row) {
-    if ((load<uint32_t>(at) & kEscape) == kEscape && static_cast<size_t>(bytes.end() - at) < kMaxHeadBytes) break;
-    const Head head(at);
+    if ((load<uint32_t>(at) & kEscapeCode) == kEscapeCode && static_cast<size_t>(bytes.end() - at) < kMaxHeadBytes)
+      break;
+    const RecordHead head(at);
     const size_t size = head.key - at + head.key_bytes() + weight_bytes;
     if (size > static_cast<size_t>(bytes.end() - at) || position + head.step >= end_position) break;
     PackedKey key{KeyKind::bytes, std::bit_cast<uint64_t>(head.key), head.code - 2};

@@ -27,7 +27,6 @@ enum class KeyKind : uint8_t {
 constexpr unsigned kKeyKinds = 4;
 constexpr uint64_t kMaxPackedBytes = 15;
 
-constexpr uint64_t kEachByte = 0x0101010101010101;
 constexpr uint64_t kLowNibbles = 0x0F * kEachByte;
 
 /// The value of a canonical decimal of up to ten digits; else UINT64_MAX.

@@ -32,8 +32,8 @@ __uint128_t as_number(std::string_view key, size_t from) {
 }
 
 // The next row of a run.
-struct Head {
-  explicit Head(RowFileReader reader) : reader(std::move(reader)) {}
+struct RunHead {
+  explicit RunHead(RowFileReader reader) : reader(std::move(reader)) {}
 
   void next() {
     ended = !reader.next(row);
@@ -46,7 +46,7 @@ struct Head {
     second = as_number(row.sorted_bytes(), sizeof first);
   }
 
-  [[nodiscard]] bool before(const Head& other) const {
+  [[nodiscard]] bool before(const RunHead& other) const {
     if (row.rank != other.row.rank) return row.rank < other.row.rank;
     // One branch, which only long shared prefixes take.
     if (((first ^ other.first) | (second ^ other.second)) != 0) {
@@ -68,7 +68,7 @@ template <class Take>
 void merge_runs(std::vector<RowFile> runs, size_t memory, uint64_t limit, Take take) {
   if (runs.empty()) return;
   const size_t extra = (memory - std::min(memory, merge_cost(runs))) / runs.size();
-  std::vector<Head> heads;
+  std::vector<RunHead> heads;
   heads.reserve(runs.size());
   for (RowFile& run : runs)
     heads.emplace_back(RowFileReader(std::move(run), std::min(kLeastReadBytes + extra, kMostReadBytes))).next();

@@ -10,9 +10,9 @@
 namespace bigset {
 namespace {
 
-class Walk {
+class DirectoryWalk {
  public:
-  explicit Walk(size_t* room) : room_(room) {}
+  explicit DirectoryWalk(size_t* room) : room_(room) {}
 
   std::vector<std::string> files;
 
@@ -67,7 +67,7 @@ class Walk {
 std::vector<std::string> files_of(const std::string& path, size_t* room) {
   std::error_code reported_when_opened;
   if (path == "-" || !std::filesystem::is_directory(path, reported_when_opened)) return {path};
-  Walk walk(room);
+  DirectoryWalk walk(room);
   walk.visit(path);
   std::ranges::sort(walk.files);
   return std::move(walk.files);

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "keys/field.h"
+#include "keys/field_choice.h"
 #include "keys/head.h"
 #include "keys/names.h"
-#include "keys/selection.h"
 #include "platform/fail.h"
 
 namespace bigset {
@@ -38,13 +38,13 @@ class Settler {
         input_(input),
         rules_(rules),
         options_(rules.options),
-        selection_(rules, input),
+        choice_(rules, input),
         head_(file, options_.raw, context) {}
 
   Settled settle(const std::optional<Neighbour>& neighbour) {
     std::optional<Format> format = stated_format(file_, input_, rules_);
-    if (!format && !selection_.names().empty()) format = format_by_contents();
-    if (!format && neighbour && selection_.names().empty()) format = format_beside(*neighbour);
+    if (!format && !choice_.names().empty()) format = format_by_contents();
+    if (!format && neighbour && choice_.names().empty()) format = format_beside(*neighbour);
     layout_.format = format.value_or(Format::lines);
     if (layout_.is_table()) {
       settle_table();
@@ -52,7 +52,7 @@ class Settler {
       settle_lines();
     }
     result_.skip_lines = head_.lines_before(result_.skip_bytes);
-    selection_.apply(layout_, file_.name());
+    choice_.apply(layout_, file_.name());
     return std::move(result_);
   }
 
@@ -65,7 +65,7 @@ class Settler {
       return Format::jsonl;
     }
     const std::optional<Head::Row> row = head_.first_row(Format::csv, options_.separator);
-    if (row && options_.header != false && head_.holds_any(*row, selection_.names())) return Format::csv;
+    if (row && options_.header != false && head_.holds_any(*row, choice_.names())) return Format::csv;
     return std::nullopt;
   }
 
@@ -92,7 +92,7 @@ class Settler {
   void settle_lines() {
     layout_.dialect.separator = options_.separator;
     const bool is_json = layout_.format == Format::jsonl;
-    const bool lacks_names = layout_.format == Format::lines && !selection_.names().empty();
+    const bool lacks_names = layout_.format == Format::lines && !choice_.names().empty();
     if (!is_json && !lacks_names && options_.header != true) {
       layout_.empty = file_.size() == 0;
       return;
@@ -101,7 +101,7 @@ class Settler {
     layout_.empty = !first;
     if (!first) return;
     if (is_json) refuse_json_array(*first);
-    if (lacks_names && selection_.key_is_named()) become_list(*first);
+    if (lacks_names && choice_.key_is_named()) become_list(*first);
     if (options_.header == true) take_header(*first);
   }
 
@@ -118,7 +118,7 @@ class Settler {
     result_.first_line = in_quotes(line);
     if ((layout_.dialect.quoting && line.starts_with('"')) || rules_.format_of(input_) == Format::lines) return;
     const auto is_separator = [&](char byte) {
-      return kCsvSeparators.find(byte) != std::string_view::npos && (byte != '\t' || !selection_.has_several_parts());
+      return kCsvSeparators.find(byte) != std::string_view::npos && (byte != '\t' || !choice_.has_several_parts());
     };
     const bool has_own = !options_.separator.empty() && options_.separator != "\t" &&
                          line.find(options_.separator) != std::string_view::npos;
@@ -131,7 +131,7 @@ class Settler {
   }
 
   void settle_table() {
-    const std::vector<std::string> names = selection_.header_names();
+    const std::vector<std::string> names = choice_.header_names();
     const bool searches = !names.empty() && options_.header != false;
     const std::vector<Head::Row> rows = head_.rows(layout_.format, options_.separator, names.empty() ? 1 : kHeaderRows);
     result_.skip_bytes = head_.preamble_bytes();
@@ -148,7 +148,7 @@ class Settler {
     if (named != nullptr) {
       result_.title_rows = named - rows.data();
       take_columns(*named);
-    } else if (!selection_.names().empty()) {
+    } else if (!choice_.names().empty()) {
       settle_without_the_name(rows);
     } else if (options_.header ? *options_.header : assumes_header(rows[0])) {
       take_columns(rows[0]);
@@ -160,14 +160,14 @@ class Settler {
   void settle_without_the_name(const std::vector<Head::Row>& rows) {
     // One cell may also be a title above a wider table.
     const size_t wide = std::ranges::count_if(rows, [](const Head::Row& row) { return row.width > 1; });
-    if (selection_.key_is_named() && rows[0].width == 1 && 2 * wide <= rows.size()) {
+    if (choice_.key_is_named() && rows[0].width == 1 && 2 * wide <= rows.size()) {
       take_shape(rows[0]);
       become_list(rows[0]);
       if (options_.header == true) take_header(rows[0]);
     } else if (options_.header == false) {
       take_shape(rows[0]);
     } else {
-      // Selection reports the name, with these columns.
+      // FieldChoice reports the name, with these columns.
       take_columns(*std::ranges::max_element(rows, {}, &Head::Row::filled));
     }
   }
@@ -186,7 +186,7 @@ class Settler {
     layout_.dialect = row.dialect;
     layout_.width = row.width;
     // As a key, a line of one-column TSV is just its bytes.
-    const bool whole = rules_.key_of(input_).empty() || selection_.key_is_named();
+    const bool whole = rules_.key_of(input_).empty() || choice_.key_is_named();
     if (row.width == 1 && !row.dialect.quoting && whole) layout_.dialect.separator.clear();
   }
 
@@ -207,7 +207,7 @@ class Settler {
   const size_t input_;
   const Rules& rules_;
   const InputOptions& options_;
-  const Selection selection_;
+  const FieldChoice choice_;
   Head head_;
   Settled result_;
   Layout& layout_ = result_.layout;
@@ -216,7 +216,7 @@ class Settler {
 }  // namespace
 
 bool follows_neighbours(const InputFile& file, size_t input, const Rules& rules) {
-  return !stated_format(file, input, rules) && Selection(rules, input).names().empty();
+  return !stated_format(file, input, rules) && FieldChoice(rules, input).names().empty();
 }
 
 Settled settle(InputFile& file, size_t input, const std::optional<Neighbour>& neighbour, const Rules& rules,
@@ -225,7 +225,7 @@ Settled settle(InputFile& file, size_t input, const std::optional<Neighbour>& ne
     set->must_match(rules.options.fold_case, rules.options.trim, file.name());
     Settled settled{.layout = {.saved_set = true, .escaped = set->may_hold_line_ends}};
     if (!rules.key_of(input).empty()) settled.layout.key = Layout::Key::list;
-    Selection(rules, input).apply(settled.layout, file.name());
+    FieldChoice(rules, input).apply(settled.layout, file.name());
     return settled;
   }
   return Settler(file, input, rules, context).settle(neighbour);

@@ -10,7 +10,6 @@
 namespace bigset {
 namespace {
 
-constexpr uint64_t kEachByte = 0x0101010101010101;
 constexpr uint64_t kHighBits = 0x80 * kEachByte;
 
 // Bytes past the end read as zero.

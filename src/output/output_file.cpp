@@ -91,9 +91,9 @@ class Compressor {
   static constexpr size_t kPackedBytes = 128 * kKiB;
 };
 
-class Gzip final : public Compressor {
+class GzipEncoder final : public Compressor {
  public:
-  explicit Gzip(Context& context) {
+  explicit GzipEncoder(Context& context) {
     context.set_aside(sizeof stream_ + tables_.size() + packed_.size(), "gzip output");
     isal_deflate_init(&stream_);
     stream_.gzip_flag = IGZIP_GZIP;
@@ -123,9 +123,9 @@ class Gzip final : public Compressor {
   Buffer packed_{kPackedBytes};
 };
 
-class Zstd final : public Compressor {
+class ZstdEncoder final : public Compressor {
  public:
-  explicit Zstd(Context& context) {
+  explicit ZstdEncoder(Context& context) {
     // The default level holds a 2 MiB window, and 1.5 MiB of tables and buffers.
     context.set_aside(4 * kMiB, "zstd output");
     if (!stream_) throw std::bad_alloc();
@@ -151,8 +151,8 @@ class Zstd final : public Compressor {
 bool has_suffix(const fs::path& path, const char* suffix) { return strcasecmp(path.extension().c_str(), suffix) == 0; }
 
 std::unique_ptr<Compressor> compressor_for(const std::string& path, Context& context) {
-  if (has_suffix(path, ".gz")) return std::make_unique<Gzip>(context);
-  if (has_suffix(path, ".zst")) return std::make_unique<Zstd>(context);
+  if (has_suffix(path, ".gz")) return std::make_unique<GzipEncoder>(context);
+  if (has_suffix(path, ".zst")) return std::make_unique<ZstdEncoder>(context);
   return nullptr;
 }
 

@@ -10,6 +10,8 @@ namespace bigset {
 
 static_assert(std::endian::native == std::endian::little);
 
+constexpr uint64_t kEachByte = 0x0101010101010101;
+
 template <class T>
 T load(const void* from) {
   T value;

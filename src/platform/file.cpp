@@ -39,7 +39,7 @@ File File::open(const std::string& path, int flags, mode_t mode, std::string nam
   return {descriptor, std::move(name), true};
 }
 
-File File::temporary(const std::string& directory, std::string name) {
+File File::temporary(const std::string& directory, const std::string& name) {
   const std::string description = "a temp file in " + directory;
   auto descriptor =
       static_cast<int>(TEMP_FAILURE_RETRY(::open(directory.c_str(), O_TMPFILE | O_RDWR | O_EXCL | O_CLOEXEC, 0600)));
@@ -49,7 +49,7 @@ File File::temporary(const std::string& directory, std::string name) {
     if (descriptor >= 0) unlink(path.c_str());
   }
   if (descriptor < 0) fail_errno("create", description);
-  return {descriptor, name.empty() ? description : std::move(name), true};
+  return {descriptor, name.empty() ? description : name, true};
 }
 
 File File::borrow(int descriptor, std::string name) { return {descriptor, std::move(name), false}; }

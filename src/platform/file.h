@@ -16,7 +16,7 @@ class File {
   /// `flags` and `mode` are those of open(2). Messages call the file `name`, or `path` if that is empty.
   static File open(const std::string& path, int flags, mode_t mode = 0666, std::string name = {});
   /// A file that has no name in `directory`, so that no way of ending can leave it behind.
-  static File temporary(const std::string& directory, std::string name = {});
+  static File temporary(const std::string& directory, const std::string& name = {});
   /// Uses a descriptor that stays open afterwards.
   static File borrow(int descriptor, std::string name);
 

@@ -49,7 +49,7 @@ RedisConnection::RedisConnection(const RedisUrl& url) : name_(fmt::format("Redis
   if (!url.password.empty() || !url.user.empty()) {
     // A server that does not know AUTH quotes its arguments in the error, so only the error's code is shown.
     const Reply reply =
-        try_run(url.user.empty() ? Command{"AUTH", url.password} : Command{"AUTH", url.user, url.password});
+        try_run(url.user.empty() ? RedisCommand{"AUTH", url.password} : RedisCommand{"AUTH", url.user, url.password});
     if (reply->type == REDIS_REPLY_ERROR) {
       const std::string_view code = text_of(*reply).substr(0, text_of(*reply).find(' '));
       fail("{} refused the user name or password ({})", name_, code);
@@ -58,12 +58,12 @@ RedisConnection::RedisConnection(const RedisUrl& url) : name_(fmt::format("Redis
   if (url.database != 0) run({"SELECT", std::to_string(url.database)});
 }
 
-std::vector<RedisConnection::Reply> RedisConnection::exchange(std::span<const Command> commands) {
+std::vector<RedisConnection::Reply> RedisConnection::exchange(std::span<const RedisCommand> commands) {
   const std::lock_guard lock(mutex_);
   const SigpipeBlock no_sigpipe;
   std::vector<const char*> starts;
   std::vector<size_t> sizes;
-  for (const Command& command : commands) {
+  for (const RedisCommand& command : commands) {
     starts.clear();
     sizes.clear();
     for (const std::string_view word : command) {
@@ -83,7 +83,7 @@ std::vector<RedisConnection::Reply> RedisConnection::exchange(std::span<const Co
   return replies;
 }
 
-std::vector<RedisConnection::Reply> RedisConnection::run_all(std::span<const Command> commands) {
+std::vector<RedisConnection::Reply> RedisConnection::run_all(std::span<const RedisCommand> commands) {
   std::vector<Reply> replies = exchange(commands);
   for (const Reply& reply : replies) {
     if (reply->type == REDIS_REPLY_ERROR)

@@ -12,8 +12,6 @@
 namespace bigset {
 namespace {
 
-using Command = RedisConnection::Command;
-
 constexpr int kLayoutVersion = 1;
 // With the bit that follows them, these make a string that just fits an 8 KiB allocation.
 constexpr uint64_t kIdsPerBitmap = 65'000;
@@ -132,7 +130,7 @@ class SeenRedis : public SeenSet {
   // One command for each run of rows in the same bitmap or set.
   std::vector<RedisConnection::Reply> send(bool adds) {
     std::deque<std::string> words;
-    std::vector<Command> commands;
+    std::vector<RedisCommand> commands;
     std::optional<uint64_t> rank;
     for (const StoredRow& row : rows_) {
       const bool starts_command = std::exchange(rank, row.rank) != row.rank;

@@ -9,9 +9,9 @@
 namespace bigset {
 
 /// The fields that the options ask of one input: its key, and those of `--where` and `--sum`.
-class Selection {
+class FieldChoice {
  public:
-  Selection(const Rules& rules, size_t input);
+  FieldChoice(const Rules& rules, size_t input);
 
   [[nodiscard]] bool key_is_named() const { return key_is_named_; }
   [[nodiscard]] bool has_several_parts() const { return key_.fields.find(',') != std::string::npos; }

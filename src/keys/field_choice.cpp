@@ -1,4 +1,4 @@
-#include "keys/selection.h"
+#include "keys/field_choice.h"
 
 #include <fmt/format.h>
 
@@ -35,7 +35,7 @@ void check_found(const Selector& selector, const Layout& layout, const std::stri
 
 }  // namespace
 
-Selection::Selection(const Rules& rules, size_t input)
+FieldChoice::FieldChoice(const Rules& rules, size_t input)
     : rules_(rules),
       input_(input),
       key_(rules.key_of(input)),
@@ -48,11 +48,11 @@ Selection::Selection(const Rules& rules, size_t input)
   }
 }
 
-std::vector<std::string> Selection::header_names() const {
+std::vector<std::string> FieldChoice::header_names() const {
   return names_.empty() ? possible_names(rules_.usage.ignore) : names_;
 }
 
-void Selection::apply(Layout& layout, const std::string& file_name) const {
+void FieldChoice::apply(Layout& layout, const std::string& file_name) const {
   layout.in_first_input = input_ == 0;
   layout.filtered = filtered_;
   layout.regex = rules_.regex_of(input_);
