@@ -42,6 +42,7 @@ def test_rotated_logs_are_counted_together(bigset):
 
 
 @pytest.mark.parametrize("tool", ["gzip", "zstd", "bzip2"])
+@pytest.mark.unsanitized
 def test_usual_compression_works_in_the_least_memory(bigset, tool):
     text = lines(0, 400_000)
     data = compress(tool, text)
@@ -88,6 +89,7 @@ def test_an_open_quote_is_named_by_its_line(bigset):
     assert "a.csv:40002:" in bigset.error("count", "-k", "id", "a.csv")
 
 
+@pytest.mark.unsanitized
 def test_a_record_may_be_an_eighth_of_the_memory(bigset):
     longest = b"x" * (4 * MIB) + b"\n"
     assert bigset("uniq", "-m", "32M", "--report", "report.json", stdin=longest * 2) == longest

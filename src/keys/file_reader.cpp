@@ -3,6 +3,7 @@
 #include <isa-l/crc.h>
 
 #include <algorithm>
+#include <atomic>
 #include <exception>
 
 #include "keys/framer.h"
@@ -154,7 +155,8 @@ class FileReader final : public Reader {
     counts.saw_record |= findings_.saw_record;
     counts.saw_key |= findings_.saw_key;
     counts.lacked_key |= findings_.keyless != 0 || findings_.sought_matches;
-    source_.catalog.fields_seen |= findings_.fields_seen;
+    // `diff` reads two sources at once.
+    std::atomic_ref(source_.catalog.fields_seen).fetch_or(findings_.fields_seen, std::memory_order_relaxed);
   }
 
   [[nodiscard]] uint64_t line_of(const char* record) const {
