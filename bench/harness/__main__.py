@@ -34,6 +34,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--jobs", type=_names, metavar="A,B", help="only these jobs")
     parser.add_argument("--peers", type=_names, default=list(PEERS), metavar="A,B", help=f"of {', '.join(PEERS)}")
     parser.add_argument("--runs", type=int, default=3, help="timed runs of each tool (default 3)")
+    parser.add_argument("--cut-off", type=float, default=3, help="stops a peer this many times slower (default 3)")
     parser.add_argument("--scale", type=float, default=1, help="multiplies input sizes; 0.01 makes a smoke test")
     parser.add_argument("--data", type=Path, default=build / "bench-data", help="keeps inputs, answers and peer times")
     parser.add_argument("--build", type=Path, default=build, help="the CMake build directory")
@@ -48,8 +49,8 @@ def parse_arguments() -> argparse.Namespace:
     jobs = {job.name for name in arguments.suites for job in SUITES[name].jobs}
     arguments.jobs = arguments.jobs or jobs
     _require_known(parser, "job", arguments.jobs, jobs)
-    if arguments.runs < 1 or arguments.scale <= 0:
-        parser.error("--runs and --scale must be positive")
+    if min(arguments.runs, arguments.cut_off) < 1 or arguments.scale <= 0:
+        parser.error("--runs and --cut-off must be at least 1, and --scale positive")
     return arguments
 
 
@@ -72,6 +73,7 @@ def main() -> int:
         Checker(build / "bench/bigset-digest"),
         build / "bench/bigset-read-only",
         arguments.runs,
+        arguments.cut_off,
         arguments.reuse_peers,
         arguments.peers_only,
     )

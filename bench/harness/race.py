@@ -7,10 +7,8 @@ from harness.answers import Checker
 from harness.contestant import Contestant
 from harness.process import note, time_once
 
-# A rival this many times slower than the fastest cannot change the ratio, so it is not waited for.
-CUT_OFF_FACTOR = 3
 # Below this a first run says too little, and more runs cost nothing.
-SHORTEST_CUT_OFF_SECONDS = 2.0
+SHORTEST_CUT_OFF_SECONDS = 1.0
 
 
 @dataclass
@@ -30,11 +28,11 @@ Entry = tuple[Contestant, Result]
 
 
 def race(
-    subjects: list[Contestant], rivals: list[Contestant], checker: Checker, runs: int
+    subjects: list[Contestant], rivals: list[Contestant], checker: Checker, runs: int, cut_off: float
 ) -> tuple[list[Result], list[Result]]:
     """The subjects' results and the rivals'. Raises BenchmarkError unless every answer that counts is right."""
     subject_entries = [(subject, Result(subject.name, subject.exact)) for subject in subjects]
-    rival_entries = _qualify(rivals)
+    rival_entries = _qualify(rivals, cut_off)
     running = subject_entries + [entry for entry in rival_entries if entry[1].runs]
     for contestant, result in running:
         result.peak_bytes = checker.check(contestant)
@@ -45,8 +43,8 @@ def race(
     return [result for _, result in subject_entries], [result for _, result in rival_entries]
 
 
-def _qualify(rivals: list[Contestant]) -> list[Entry]:
-    """Gives each rival its first run, keeps a tool's fastest alternative, and cuts off the hopeless."""
+def _qualify(rivals: list[Contestant], cut_off: float) -> list[Entry]:
+    """Gives each rival its first run, keeps a tool's fastest alternative, and cuts off any `cut_off` times slower."""
     best: dict[str, Entry] = {}
     limit: float | None = None
     for rival in rivals:
@@ -60,7 +58,7 @@ def _qualify(rivals: list[Contestant]) -> list[Entry]:
         if not earlier or seconds < earlier[0]:
             best[rival.name] = (rival, Result(rival.name, rival.exact, [seconds]))
         if rival.exact:
-            own_limit = max(SHORTEST_CUT_OFF_SECONDS, CUT_OFF_FACTOR * seconds)
+            own_limit = max(SHORTEST_CUT_OFF_SECONDS, cut_off * seconds)
             limit = min(limit or own_limit, own_limit)
     for _, result in best.values():
         if limit and result.runs and result.seconds > limit:

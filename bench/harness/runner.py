@@ -21,6 +21,7 @@ class Runner:
     checker: Checker
     read_only_program: Path
     runs: int
+    cut_off: float
     reuse_peers: bool
     peers_only: bool
 
@@ -32,7 +33,7 @@ class Runner:
 
         conditions = _conditions(rivals) if job.against == "peers" else None
         saved = cache.load("peer-timings", conditions) if conditions and self.reuse_peers else None
-        subject_results, rival_results = race(subjects, [] if saved else rivals, self.checker, self.runs)
+        subject_results, rival_results = race(subjects, [] if saved else rivals, self.checker, self.runs, self.cut_off)
         if saved:
             rival_results = [Result(**fields) for fields in saved]
         elif conditions:
