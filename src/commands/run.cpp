@@ -78,7 +78,7 @@ bool Run::prints_once(Repeats repeats) const {
 
 void Run::start_sorting(uint64_t limit) {
   constexpr uint64_t kFewRows = 10'000;
-  const size_t share = engine.memory / (limit <= kFewRows ? 32 : 4);
+  const size_t share = engine.memory / (limit <= kFewRows ? 32 : 8);
   results.start_sorting(share, limit);
   memory = engine.memory - share;
 }

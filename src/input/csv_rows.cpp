@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
+#include <utility>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "input/csv_rows.cpp"
@@ -41,71 +43,99 @@ HWY_INLINE uint64_t after_separators(std::string_view text, size_t at, uint64_t 
   return found;
 }
 
-// Walks up to 64 bytes, and returns a mask of the terminators among them that end rows.
-HWY_INLINE uint64_t step(std::string_view text, CsvRows::State& state) {
-  const size_t at = state.walked;
-  const size_t last = std::min<size_t>(text.size() - at, 64) - 1;
-  const uint64_t valid = UINT64_MAX >> (63 - last);
-  const uint64_t terminators = match64(text.data() + at, state.terminator) & valid;
-  uint64_t quotes = match64(text.data() + at, '"') & valid;
-  const uint64_t carried = state.quoted ? UINT64_MAX : 0;
-  state.walked += last + 1;
-  state.terminators += std::popcount(terminators);
-  if (quotes == 0) {
-    state.just_closed = false;
-    return terminators & ~carried;
-  }
-
-  const uint64_t cell_starts = terminators << 1 | uint64_t{at == 0 || text[at - 1] == state.terminator} |
-                               after_separators(text, at, quotes, state.separator);
+// Those of `quotes` that open or close a cell, or are doubled in one.
+HWY_NOINLINE uint64_t without_bare_quotes(std::string_view text, size_t at, uint64_t quotes, uint64_t may_open,
+                                          uint64_t carried, std::string_view separator) {
+  may_open |= after_separators(text, at, quotes, separator);
   // Parity is right up to the first quote that it would have open a cell where none starts. Drop that, and try again.
   for (;;) {
     const uint64_t inside = running_parity(quotes) ^ carried;
-    const uint64_t closing = quotes & ~inside;
-    const uint64_t opening = quotes & inside & ~(closing << 1 | uint64_t{state.just_closed});
-    if (const uint64_t bare = opening & ~cell_starts; bare != 0) {
-      quotes ^= bare & -bare;
-      continue;
-    }
-    if (opening != 0) state.opened_at = at + 63 - std::countl_zero(opening);
-    state.quoted = (inside >> last & 1) != 0;
-    state.just_closed = (closing >> last & 1) != 0;
-    return terminators & ~inside;
+    const uint64_t bare = quotes & inside & ~(may_open | (quotes & ~inside) << 1);
+    if (bare == 0) return quotes;
+    quotes ^= bare & -bare;
   }
 }
 
-size_t find_csv_ends(std::string_view text, CsvRows::State& saved, uint32_t* offsets, size_t limit) {
-  CsvRows::State state = saved;
+// Calls `take(at, ends)` for each 64 bytes, with a mask of the terminators that end rows, until it returns false.
+// All that the loop carries is in locals, and it has no branch that depends on which rows have quotes.
+template <class Take>
+HWY_INLINE void walk(std::string_view text, CsvRows::State& state, Take take) {
+  const char terminator = state.terminator;
+  // Longer separators are left to `without_bare_quotes`.
+  const char separator = state.separator.size() == 1 ? state.separator[0] : terminator;
+  size_t at = state.walked;
+  size_t terminators = 0;
+  uint64_t carried = -uint64_t{state.quoted};
+  uint64_t closed = state.just_closed;
+  uint64_t cell_starts = at == 0 || text[at - 1] == terminator || text[at - 1] == separator;
+  uint64_t last_openings = 0;
+  size_t last_openings_at = at;
+
+  const auto step = [&](size_t last) __attribute__((always_inline)) HWY_ATTR {
+    const uint64_t valid = UINT64_MAX >> (63 - last);
+    const uint64_t line_ends = match64(text.data() + at, terminator) & valid;
+    const uint64_t cell_ends = line_ends | match64(text.data() + at, separator);
+    uint64_t quotes = match64(text.data() + at, '"') & valid;
+    const uint64_t may_open = cell_ends << 1 | std::exchange(cell_starts, cell_ends >> 63);
+    uint64_t inside = running_parity(quotes) ^ carried;
+    uint64_t openings = quotes & inside & ~((quotes & ~inside) << 1 | closed);
+    if ((openings & ~may_open) != 0) [[unlikely]] {
+      quotes = without_bare_quotes(text, at, quotes, may_open | closed, carried, state.separator);
+      inside = running_parity(quotes) ^ carried;
+      openings = quotes & inside & ~((quotes & ~inside) << 1 | closed);
+    }
+    closed = (quotes & ~inside) >> last & 1;
+    carried = -(inside >> last & 1);
+    terminators += std::popcount(line_ends);
+    const uint64_t if_opened = -uint64_t{openings != 0};
+    last_openings = openings | (last_openings & ~if_opened);
+    last_openings_at = std::max(last_openings_at, at & if_opened);
+    return take(std::exchange(at, at + last + 1), line_ends & ~inside);
+  };
+  bool wanted = true;
+  while (wanted && at + 64 <= text.size()) wanted = step(63);
+  if (wanted && at < text.size()) step(text.size() - at - 1);
+
+  state.walked = at;
+  state.terminators += terminators;
+  state.quoted = carried != 0;
+  state.just_closed = closed != 0;
+  if (last_openings != 0) state.opened_at = last_openings_at + 63 - std::countl_zero(last_openings);
+}
+
+size_t find_csv_ends(std::string_view text, CsvRows::State& state, uint32_t* offsets, size_t limit) {
   size_t found = 0;
-  while (state.walked < text.size() && found < limit) {
-    const size_t at = state.walked;
-    uint64_t ends = step(text, state);
+  walk(text, state, [&](size_t at, uint64_t ends) HWY_ATTR {
     // Whether a row ends here cannot be predicted, but a second seldom does unless rows are short.
     do {
       offsets[found] = at + std::countr_zero(ends);
       found += ends != 0 ? 1 : 0;
       ends &= ends - 1;
     } while (ends != 0 && found < limit);
-  }
+    return found < limit;
+  });
   if (found != 0) state.row_start = offsets[found - 1] + 1;
-  if (found != 0 && found == limit) {
+  if (found == limit) {
     state.terminators -= std::count(text.begin() + state.row_start, text.begin() + state.walked, state.terminator);
     state.walked = state.row_start;
     state.quoted = state.just_closed = false;
   }
-  saved = state;
   return found;
 }
 
-size_t skip_csv_rows(std::string_view text, CsvRows::State& saved) {
-  CsvRows::State state = saved;
-  while (state.walked < text.size()) {
-    const size_t at = state.walked;
-    const uint64_t ends = step(text, state);
-    state.row_start = ends != 0 ? at + 64 - std::countl_zero(ends) : state.row_start;
+size_t skip_csv_rows(std::string_view text, CsvRows::State& state) {
+  size_t row_start = state.row_start;
+  // Up to the first quote, any terminator ends a row.
+  const std::string_view plain = text.substr(0, state.quoted ? state.walked : text.find('"', state.walked));
+  if (const void* last = memrchr(plain.begin() + state.walked, state.terminator, plain.size() - state.walked)) {
+    state.walked = row_start = static_cast<const char*>(last) - text.data() + 1;
+    state.just_closed = false;
   }
-  saved = state;
-  return state.row_start;
+  walk(text, state, [&](size_t at, uint64_t ends) HWY_ATTR {
+    row_start = std::max(row_start, (at + std::bit_width(ends | 1)) & -size_t{ends != 0});
+    return true;
+  });
+  return state.row_start = row_start;
 }
 
 }  // namespace bigset::HWY_NAMESPACE

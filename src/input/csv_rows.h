@@ -16,11 +16,11 @@ class CsvRows {
   /// `separator` must outlive this. If it is empty, each row is one cell.
   CsvRows(std::string_view separator, char terminator) : state_{.separator = separator, .terminator = terminator} {}
 
-  /// Writes the offsets in `text` of the next terminators that end rows, up to `limit`, and returns how many.
+  /// Writes the offsets in `text` of the next terminators that end rows, up to `limit` (not 0), and returns how many.
   size_t find_ends(std::string_view text, uint32_t* offsets, size_t limit);
   /// Walks to the end of `text`, and returns the length of the whole rows in it.
   size_t skip(std::string_view text);
-  /// Those walked past, in quotes or not.
+  /// Those that `find_ends` has walked past, in quotes or not.
   [[nodiscard]] size_t terminators() const { return state_.terminators; }
   /// If the walk stands inside quotes, the offset of the quote that opened them.
   [[nodiscard]] std::optional<size_t> open_quote() const {

@@ -135,9 +135,11 @@ class JsonFields::State {
       if (result.error() != simdjson::SUCCESS) return false;
       json::field& member = result.value_unsafe();
       const std::string_view name = name_of(member);
-      if (!visit(member.value(), child_where(node, [&](const JsonNode& child) { return child.name == name; }))) {
-        return false;
-      }
+      // The first byte spares most calls of memcmp.
+      const auto is_this = [&](const JsonNode& child) {
+        return (name.empty() || child.name[0] == name[0]) && child.name == name;
+      };
+      if (!visit(member.value(), child_where(node, is_this))) return false;
     }
     return true;
   }

@@ -24,9 +24,9 @@ HWY_INLINE size_t find_byte(std::string_view text, char byte, size_t from = 0) {
   return text.size();
 }
 
-// Takes `size` bytes, and the one that ended them, off the front.
+// Takes `size` bytes, which it has, and any that ended them off the front.
 HWY_INLINE std::string_view take(std::string_view& rest, size_t size) {
-  const std::string_view taken = rest.substr(0, size);
+  const std::string_view taken(rest.data(), size);
   rest.remove_prefix(std::min(size + 1, rest.size()));
   return taken;
 }
@@ -41,12 +41,12 @@ HWY_INLINE bool is_escaped(std::string_view text, size_t at) {
   return (at - start) % 2 != 0;
 }
 
-HWY_INLINE Field take_quoted(std::string_view& rest) {
-  if (!rest.starts_with('"')) return {};
+// `rest` starts with the quote.
+HWY_INLINE std::string_view take_quoted(std::string_view& rest) {
   rest.remove_prefix(1);
   size_t end = find_byte(rest, '"');
   while (end < rest.size() && is_escaped(rest, end)) end = find_byte(rest, '"', end + 1);
-  const Field field = Field::plain(take(rest, end));
+  const std::string_view field = take(rest, end);
   if (rest.starts_with(' ')) rest.remove_prefix(1);
   return field;
 }
@@ -81,17 +81,17 @@ void find_log_fields(std::string_view line, size_t last, LogFields& fields) {
   if (last <= kTime) return;
 
   take(line, std::min(close + 1, line.size()));
-  const Field request = take_quoted(line);
-  if (!request.has_value()) return;
-  cut_request(request.text, fields);
+  if (!line.starts_with('"')) return;
+  cut_request(take_quoted(line), fields);
   if (last <= kProtocol) return;
 
   fields[kStatus] = take_word(line);
   fields[kBytes] = take_word(line);
   if (last <= kBytes) return;
 
-  fields[kReferer] = take_quoted(line);
-  fields[kAgent] = take_quoted(line);
+  for (const size_t field : {kReferer, kAgent}) {
+    if (line.starts_with('"')) fields[field] = Field::plain(take_quoted(line));
+  }
 }
 
 }  // namespace bigset::HWY_NAMESPACE
