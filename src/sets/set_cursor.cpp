@@ -56,7 +56,7 @@ uint64_t SetCursor::block_for(std::string_view key) {
   key = key.substr(0, SetBlockHead::kIndexedBytes);
   uint64_t offset = root_offset_;
   for (IndexBlock& block : path_) {
-    if (block.offset != offset) {
+    if (block.entries.empty() || block.offset != offset) {
       read_block(index_, offset);
       block.offset = offset;
       block.entries.clear();

@@ -21,7 +21,10 @@ Outcome read_both_ways(std::string_view text, InputOptions input, const Tuning& 
   input.paths = {file.path, nothing.path};
   const auto every_record = [](const Job& job) { minus(job, Repeats::all); };
   Outcome whole = outcome_of(input, {}, every_record);
-  require(whole == outcome_of(input, small, every_record), "the size of blocks changes the result");
+  const Outcome in_parts = outcome_of(input, small, every_record);
+  // A quote that is never closed stops its whole block, and so is reported ahead of any other fault in it.
+  const bool has_two_faults = whole.error.find("is never closed") != std::string::npos && !in_parts.error.empty();
+  require(whole == in_parts || has_two_faults, "the size of blocks changes the result");
   return whole;
 }
 
@@ -77,6 +80,7 @@ void csv(std::string_view bytes) {
     table.append("1,").append(written).append(",").append(written).append(choice % 4 < 2 ? "\n" : "\r\n");
   }
   input.key.fields = "id";
+  input.separator = ",";  // Or a cell full of TABs could pass for the header.
   require(read_both_ways(table, input, small).keys == cells, "cells differ from those written");
 }
 

@@ -24,6 +24,19 @@ TEST(FuzzTargets, HoldOnRandomBytes) {
   }
 }
 
+TEST(FuzzTargets, AnIndexThatPointsToTheStartOfItsSetIsRefused) {
+  const std::string ten_empty_keys = std::string("\0\x14"sv).append(20, '\0');
+  EXPECT_NO_THROW(saved_set(std::string("||\0\x2A\0"sv).append(ten_empty_keys).append("\2\3\0\0\0"sv)));
+}
+
+TEST(FuzzTargets, ATableWithTwoFaultsIsRefusedAtAnyBlockSize) {
+  EXPECT_NO_THROW(
+      csv("\3\x69"
+          "a,b\n1,2,3\n\"open\n"));
+}
+
+TEST(FuzzTargets, ACellThatLooksLikeAHeaderComesBack) { EXPECT_NO_THROW(csv("\5\xEFx\ty\tid\tz\tw")); }
+
 TEST(FuzzTargets, ARowThatOverrunsItsBlockIsRefused) { EXPECT_NO_THROW(worker_blocks("\1\0\1\1\x7F"sv)); }
 
 }  // namespace
