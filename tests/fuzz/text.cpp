@@ -80,7 +80,7 @@ void csv(std::string_view bytes) {
     table.append("1,").append(written).append(",").append(written).append(choice % 4 < 2 ? "\n" : "\r\n");
   }
   input.key.fields = "id";
-  input.separator = ",";  // Or a cell full of TABs could pass for the header.
+  input.separator += ',';  // Or a cell full of TABs could pass for the header.
   require(read_both_ways(table, input, small).keys == cells, "cells differ from those written");
 }
 
