@@ -26,7 +26,7 @@ HWY_INLINE size_t find_byte(std::string_view text, char byte, size_t from = 0) {
 
 // Takes `size` bytes, which it has, and any that ended them off the front.
 HWY_INLINE std::string_view take(std::string_view& rest, size_t size) {
-  const std::string_view taken(rest.data(), size);
+  const std::string_view taken(rest.begin(), size);
   rest.remove_prefix(std::min(size + 1, rest.size()));
   return taken;
 }
