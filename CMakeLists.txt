@@ -55,6 +55,8 @@ target_include_directories(bigset PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}
 target_compile_features(bigset PUBLIC cxx_std_20)
 target_compile_definitions(bigset PRIVATE BIGSET_VERSION="${PROJECT_VERSION}")
 target_link_libraries(bigset PRIVATE $<BUILD_INTERFACE:bigset_internals> ${bigset_dependencies})
+# GCC cannot compile the vector kernels unoptimised, and a project with no build type still wants a fast library.
+target_compile_options(bigset PRIVATE $<$<CONFIG:Debug>:-Og> $<$<CONFIG:>:-O2>)
 target_precompile_headers(bigset PRIVATE ${bigset_common_headers})
 
 # A project that fetches this one wants only the library.
