@@ -2,11 +2,11 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <optional>
 #include <string_view>
 
 #include "platform/bytes.h"
+#include "platform/views.h"
 
 namespace bigset {
 
@@ -20,14 +20,14 @@ struct BlockRow {
   int64_t weight = 1;
 
   /// What follows the record.
-  [[nodiscard]] std::string_view tail() const { return key_is_inside() ? key.substr(0, 0) : key; }
+  [[nodiscard]] std::string_view tail() const { return lies_inside(key, record) ? key.substr(0, 0) : key; }
 
   char* put_head(char* to, bool weighted) const {
     const bool is_own_key = key.data() == record.data() && key.size() == record.size() && !keyless;
     to = put_varint(to, record.size() << 1 | uint64_t{is_own_key});
     if (!is_own_key) {
       to = put_varint(to, key.size() << 1 | uint64_t{keyless});
-      to = put_varint(to, key_is_inside() ? key.data() - record.data() : record.size());
+      to = put_varint(to, lies_inside(key, record) ? key.data() - record.data() : record.size());
     }
     return weighted ? put_varint(to, zigzag(weight)) : to;
   }
@@ -44,12 +44,6 @@ struct BlockRow {
     const BlockRow row{{from, record_tag >> 1}, {from + key_offset, key_tag >> 1}, (key_tag & 1) != 0, weight};
     from = std::max(row.record.end(), row.key.end());
     return row;
-  }
-
- private:
-  [[nodiscard]] bool key_is_inside() const {
-    const std::less_equal<> before;
-    return before(record.begin(), key.begin()) && before(key.end(), record.end());
   }
 };
 

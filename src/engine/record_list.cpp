@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <atomic>
-#include <functional>
+
+#include "platform/views.h"
 
 namespace bigset {
 
@@ -70,8 +71,7 @@ bool RecordList::add(const Batch& batch, std::span<const uint32_t> rows) {
     const std::string_view record = batch.records[row];
     const std::string_view key = batch.keys[row];
     if (memory() + record.size() + key.size() + sizeof(Entry) > texts_.size()) return false;
-    const std::less_equal<> before;
-    const bool inside = before(record.begin(), key.begin()) && before(key.end(), record.end());
+    const bool inside = lies_inside(key, record);
     const std::string_view kept = keep(record);
     entries_[count_++] = {kept, inside ? kept.substr(key.data() - record.data(), key.size()) : keep(key),
                           batch.states[row]};

@@ -8,6 +8,8 @@
 #include <span>
 #include <vector>
 
+#include "platform/views.h"
+
 namespace bigset {
 namespace {
 
@@ -43,12 +45,7 @@ size_t RunBuffer::shared_bytes(std::span<const Entry> ties, size_t from) const {
   size_t shared = first.size();
   for (size_t i = 1; i < ties.size() && shared > 0; ++i) {
     if (i + kPrefetchRows < ties.size()) __builtin_prefetch(pages_.data() + ties[i + kPrefetchRows].lo);
-    const std::string_view other = sorted_bytes_of(ties[i]);
-    shared = std::min(shared, other.size() - from);
-    for (size_t at = 0; at < shared; at += 8) {
-      const uint64_t differing = load<uint64_t>(first.data() + at) ^ load<uint64_t>(other.data() + from + at);
-      if (differing != 0) shared = std::min(shared, at + std::countr_zero(differing) / 8);
-    }
+    shared = shared_prefix(first.substr(0, shared), sorted_bytes_of(ties[i]).substr(from));
   }
   return shared;
 }

@@ -3,11 +3,11 @@
 
 #include <array>
 #include <cstdint>
-#include <functional>
 #include <string_view>
 
 #include "engine/stream.h"
 #include "platform/bytes.h"
+#include "platform/views.h"
 
 namespace bigset {
 
@@ -35,8 +35,7 @@ class EncodedRow {
   static constexpr size_t kMaxHeadBytes = 7 * kMaxVarintBytes;
 
   explicit EncodedRow(const StoredRow& row) : record_(row.record), key_(row.key) {
-    const std::less_equal<> before;
-    const bool inside = before(record_.begin(), key_.begin()) && before(key_.end(), record_.end());
+    const bool inside = lies_inside(key_, record_);
     const size_t key_offset = inside ? key_.data() - record_.data() : record_.size();
     char* at = put_varint(head_.data(), record_.size());
     at = put_varint(at, key_offset);

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "engine/hasher.h"
-#include "engine/id_bitmap.h"
+#include "engine/packing.h"
 #include "platform/fail.h"
 #include "sets/redis_connection.h"
 #include "sets/redis_lock.h"

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "platform/fail.h"
+#include "platform/views.h"
 
 namespace bigset {
 namespace {
@@ -13,16 +14,6 @@ constexpr size_t kWriteBytes = 128 * kKiB;
 constexpr int kZstdLevel = 1;
 
 size_t blocks_bytes(uint64_t longest_key) { return kHandOverBytes + SetBlockHead::most_plain_bytes(longest_key); }
-
-// Both are padded.
-size_t shared_prefix(std::string_view a, std::string_view b) {
-  const size_t most = std::min(a.size(), b.size());
-  for (size_t at = 0; at < most; at += 8) {
-    const uint64_t differing = load<uint64_t>(a.data() + at) ^ load<uint64_t>(b.data() + at);
-    if (differing != 0) return std::min(at + std::countr_zero(differing) / 8, most);
-  }
-  return most;
-}
 
 std::string_view first_key(uint32_t level, std::string_view plain) {
   const char* at = plain.data();

@@ -1,0 +1,29 @@
+// How two texts stand to each other.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <functional>
+#include <string_view>
+
+#include "platform/bytes.h"
+
+namespace bigset {
+
+/// Whether `part` is a piece of the memory of `whole`.
+inline bool lies_inside(std::string_view part, std::string_view whole) {
+  const std::less_equal<> before;
+  return before(whole.begin(), part.begin()) && before(part.end(), whole.end());
+}
+
+/// The size of what both start with. Both are padded.
+inline size_t shared_prefix(std::string_view a, std::string_view b) {
+  const size_t most = std::min(a.size(), b.size());
+  for (size_t at = 0; at < most; at += 8) {
+    const uint64_t differing = load<uint64_t>(a.data() + at) ^ load<uint64_t>(b.data() + at);
+    if (differing != 0) return std::min(at + std::countr_zero(differing) / 8, most);
+  }
+  return most;
+}
+
+}  // namespace bigset
