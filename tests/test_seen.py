@@ -168,7 +168,7 @@ def test_a_rerun_after_a_cut_connection_loses_nothing(bigset, start_redis):
     rng = random.Random(2)
     had_printed = set()
     for attempt in range(50):
-        with cutting_proxy(redis.port, rng.randrange(600_000)) as port:
+        with cutting_proxy(redis.port, rng.randrange(500_000)) as port:
             cut = bigset.run("uniq", "--seen", f"redis://127.0.0.1:{port}?set={attempt}", "in", status=2)
         assert b"lost the connection" in cut.stderr
         had_printed.add(bool(cut.stdout))
@@ -182,15 +182,34 @@ def test_layout_version_1_opens_and_is_what_is_written(bigset, start_redis):
     redis("SET", "bigset:old:format", "1")
     redis("SETBIT", "bigset:old:ids:2", 17, 1)
     redis("SADD", "bigset:old:keys:31", "a")
-    assert bigset("uniq", "--seen", f"{redis.url}?set=old", stdin="130017\n130018\na\n") == b"130018\n"
-    bigset("uniq", "--trim", "--seen", redis.url, stdin="130017\na\n")
+    redis("SET", "bigset:old:few:2", "ba")
+    listed = 130_000 + 256 * ord("a") + ord("b")
+    assert bigset("uniq", "--seen", f"{redis.url}?set=old", stdin=f"130017\n130018\n{listed}\na\n") == b"130018\n"
+    bigset("uniq", "--trim", "--seen", redis.url, stdin=f"{listed}\na\n")
+    bigset("uniq", "--trim", "--seen", redis.url, stdin=text([str(130_000 + n) for n in range(256)]))
+    assert redis("GET", "bigset:seen:few:2") == "ba"
+    assert redis("BITCOUNT", "bigset:seen:ids:2", 0, 31) == "256"
     assert sorted(redis("KEYS", "bigset:seen:*").split()) == [
-        f"bigset:seen:{k}" for k in ("format", "ids:2", "keys:31")
+        f"bigset:seen:{k}" for k in ("few:2", "format", "ids:2", "keys:31")
     ]
     assert redis("GET", "bigset:seen:format") == "1 trim"
     assert int(redis("MEMORY", "USAGE", "bigset:seen:ids:2")) < 8400
     redis("SET", "bigset:old:format", "2")
     assert "version 2" in bigset.error("uniq", "--seen", f"{redis.url}?set=old")
+
+
+def test_ids_are_remembered_as_their_ranges_fill_up(bigset, start_redis):
+    redis = start_redis()
+    rng = random.Random(3)
+    seen = set()
+    for count in [1, 300, 300, 300, 5000, 20, 20_000]:
+        dense = [rng.randrange(200_000) for _ in range(count)]
+        keys = [str(n) for n in dense + [rng.randrange(2**32) for _ in range(count // 4)] + [0, 2**32 - 1, 2**32]]
+        keys += rng.sample(sorted(seen), len(seen) // 2)
+        new = [key for key in dict.fromkeys(keys) if key not in seen]
+        assert bigset("uniq", "--seen", redis.url, stdin=text(keys)).decode().split() == new
+        seen.update(new)
+    assert len(redis("KEYS", "bigset:seen:ids:*").split()) == 4
 
 
 def test_passwords_work_and_are_never_printed(bigset, start_redis):

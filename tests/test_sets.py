@@ -3,11 +3,12 @@
 import json
 import random
 import struct
+import subprocess
 from pathlib import Path
 
 import pytest
 
-VERSION_1 = Path(__file__).resolve().parent / "fixtures" / "version-1.bset"
+FIXTURES = Path(__file__).resolve().parent / "fixtures"
 
 
 def lines(keys) -> bytes:
@@ -17,16 +18,27 @@ def lines(keys) -> bytes:
 def random_keys(seed: int, count: int) -> list[bytes]:
     rng = random.Random(seed)
     prefixes = [b"", b"https://example.com/", b"\xff\0", b"x" * 600]
-    return [rng.choice(prefixes) + str(rng.randrange(10**9)).encode() for _ in range(count)]
+    suffixes = [b"", b".html", b"y" * 40]
+    return [rng.choice(prefixes) + str(rng.randrange(10**9)).encode() + rng.choice(suffixes) for _ in range(count)]
 
 
-def test_version_1_opens_whole(bigset):
-    keys = sorted([b"", b"\xff", b"two\nlines\x1b"] + [f"key/{n * n}".encode() for n in range(4000)])
+@pytest.mark.parametrize(("version", "ending"), [(1, ""), (2, ".html")])
+def test_every_version_opens_whole(bigset, version, ending):
+    saved = bigset.write("s.bset", (FIXTURES / f"version-{version}.bset").read_bytes())
+    keys = sorted([b"", b"\xff", b"two\nlines\x1b"] + [f"key/{n * n}{ending}".encode() for n in range(4000)])
     everything = b"".join(key + b"\0" for key in keys)
-    assert bigset("list", "-z", VERSION_1) == everything
-    assert bigset("uniq", "-z", VERSION_1) == everything
-    assert bigset("list", "--prefix", "key/1598", VERSION_1) == b"key/15984004\n"
-    assert bigset("list", "--prefix", "two", VERSION_1) == b"two\\nlines\x1b\n"
+    assert bigset("list", "-z", saved) == everything
+    assert bigset("uniq", "-z", saved) == everything
+    assert bigset("list", "--prefix", "key/1598", saved) == f"key/15984004{ending}\n".encode()
+    assert bigset("list", "--prefix", "two", saved) == b"two\\nlines\x1b\n"
+    assert bigset("uniq", "--seen", saved, stdin=f"key/9{ending}\nkey/zzz\n") == b"key/zzz\n"
+    assert bigset("list", "-z", saved) == everything.replace(b"two", b"key/zzz\0two")
+
+
+def test_urls_and_ids_save_to_under_a_third_of_their_text(bigset, generator):
+    for shape in ["url", "id32"]:
+        bigset("save", "-o", "s.bset", stdin=subprocess.check_output([generator, shape, "--count", "1000000"]))
+        assert Path("s.bset").stat().st_size < len(bigset("list", "s.bset")) / 3
 
 
 @pytest.mark.parametrize("count", [0, 1, 3000, 150_000])
@@ -107,9 +119,9 @@ def test_every_cut_and_changed_byte_is_an_error(bigset):
 
 
 def test_a_newer_version_or_another_file_is_refused(bigset):
-    whole = VERSION_1.read_bytes()
-    bigset.write("new.bset", whole[:8] + struct.pack("<I", 2) + whole[12:])
-    assert "version 2" in bigset.error("uniq", "new.bset")
+    whole = (FIXTURES / "version-2.bset").read_bytes()
+    bigset.write("new.bset", whole[:8] + struct.pack("<I", 3) + whole[12:])
+    assert "version 3" in bigset.error("uniq", "new.bset")
     bigset.write("text", "a\n")
     assert "not a saved set" in bigset.error("list", "text")
     assert "not a saved set" in bigset.error("uniq", "--seen", "text", stdin="b\n")

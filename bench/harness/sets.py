@@ -89,8 +89,10 @@ def measure_redis(store: InputStore) -> None:
         count = round(M * store.scale)
         # The least that a round trip can cost: one command on one bit, from a client in C that reads no file.
         round_trips = seconds(f"redis-benchmark -p {port} -c 1 -n {count} setbit ids 1 1", empty, 1)
-        for name, source in SHAPES.items():
-            file = store.file(replace(source, count=M, range=ALL_32_BITS))
+        sources = {name: replace(source, count=M, range=ALL_32_BITS) for name, source in SHAPES.items()}
+        sources["dense IDs"] = Input("set-dense-ids", "number", M, draw="shuffled")
+        for name, source in sources.items():
+            file = store.file(source)
             command = f"bigset uniq --seen redis://127.0.0.1:{port} {file}"
             own = seconds(command, empty)
             require_same(command, "true")

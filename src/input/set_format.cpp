@@ -9,8 +9,6 @@
 namespace bigset {
 namespace {
 
-constexpr uint32_t kVersion = 1;
-
 uint64_t checksum(const char* bytes, size_t size, uint64_t seed) { return XXH3_64bits_withSeed(bytes, size, seed); }
 
 }  // namespace
@@ -24,7 +22,7 @@ std::string SetHeader::encode() const {
   std::string bytes(kSetMagic);
   bytes.resize(kBytes);
   const uint32_t flags = (fold_case ? 1 : 0) | (trim ? 2 : 0) | (may_hold_line_ends ? 4 : 0);
-  char* at = store(store(store(bytes.data() + kSetMagic.size(), kVersion), flags), longest_key);
+  char* at = store(store(store(bytes.data() + kSetMagic.size(), version), flags), longest_key);
   store(at, checksum(bytes.data(), at - bytes.data(), 0));
   return bytes;
 }
@@ -32,12 +30,13 @@ std::string SetHeader::encode() const {
 SetHeader SetHeader::decode(std::string_view bytes, const std::string& name) {
   if (!bytes.starts_with(kSetMagic)) fail("{} is not a saved set; make one with: bigset save -o SET FILE", name);
   if (bytes.size() < kBytes) fail("{} is a damaged saved set: it is cut short", name);
-  if (const auto version = load<uint32_t>(&bytes[8]); version > kVersion) {
+  const auto version = load<uint32_t>(&bytes[8]);
+  if (version > kVersion) {
     fail("{} is a saved set of version {}, and this bigset reads up to version {}; use a newer one", name, version,
          kVersion);
   }
   const auto flags = load<uint32_t>(&bytes[12]);
-  const SetHeader header{(flags & 1) != 0, (flags & 2) != 0, (flags & 4) != 0, load<uint64_t>(&bytes[16])};
+  const SetHeader header{(flags & 1) != 0, (flags & 2) != 0, (flags & 4) != 0, load<uint64_t>(&bytes[16]), version};
   if (!bytes.starts_with(header.encode()) || header.longest_key > INT32_MAX) {
     fail("{} is a damaged saved set: its header fails its checksum", name);
   }
@@ -65,23 +64,24 @@ std::string SetBlockHead::encode(std::string_view stored, uint64_t offset) const
   return bytes;
 }
 
-SetBlockReader::SetBlockReader(std::string name, uint64_t longest_key)
+SetBlockReader::SetBlockReader(std::string name, const SetHeader& header)
     : name_(std::move(name)),
-      plain_(SetBlockHead::most_plain_bytes(longest_key)),
-      stored_(ZSTD_compressBound(plain_.size())),
-      key_(longest_key) {
+      version_(header.version),
+      plain_(SetBlockHead::most_plain_bytes(header.longest_key)),
+      stored_(SetBlockHead::most_stored_bytes(header.longest_key)),
+      key_(header.longest_key) {
   if (!zstd_) throw std::bad_alloc();
 }
 
 size_t SetBlockReader::memory(uint64_t longest_key) {
   constexpr size_t kZstdBytes = 192 * kKiB;
-  return 3 * ZSTD_compressBound(SetBlockHead::most_plain_bytes(longest_key)) + kZstdBytes;
+  return 3 * SetBlockHead::most_stored_bytes(longest_key) + kZstdBytes;
 }
 
 size_t SetBlockReader::read(uint64_t offset, const Read& read) {
   offset_ = offset;
   at_ = end_ = plain_.data();
-  key_size_ = 0;
+  key_size_ = tail_ = 0;
   std::array<char, SetBlockHead::kBytes> bytes{};
   if (read(bytes.data(), bytes.size()) != bytes.size()) fail_damaged("it is cut short");
   const SetBlockHead head{load<uint32_t>(bytes.data()), load<uint32_t>(&bytes[4])};
@@ -100,6 +100,14 @@ size_t SetBlockReader::read(uint64_t offset, const Read& read) {
       fail_damaged("a block does not decompress");
     }
     end_ += head.plain_bytes;
+  }
+  has_columns_ = level_ == 0 && version_ > 1;
+  if (has_columns_) {
+    end_ -= sizeof(uint32_t);
+    const auto text_bytes = load<uint32_t>(end_);
+    if (text_bytes > end_ - at_) fail_damaged("a key is malformed");
+    text_ = {at_, text_bytes};
+    at_ += text_bytes;
   }
   return bytes.size() + stored_bytes;
 }

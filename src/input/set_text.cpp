@@ -14,7 +14,7 @@ class SetText final : public ByteStream {
   SetText(std::unique_ptr<ByteStream> source, const SetHeader& header, const std::string& name)
       : source_(std::move(source)),
         escapes_(header.may_hold_line_ends),
-        blocks_(name, header.longest_key),
+        blocks_(name, header),
         line_(2 * header.longest_key + 1) {
     std::array<char, SetHeader::kBytes> skipped{};
     read_source(skipped.data(), skipped.size());

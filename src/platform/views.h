@@ -26,4 +26,13 @@ inline size_t shared_prefix(std::string_view a, std::string_view b) {
   return most;
 }
 
+/// The size of what both end with, up to `most`, which neither is shorter than. Both are padded.
+inline size_t shared_suffix(std::string_view a, std::string_view b, size_t most) {
+  for (size_t back = 0; back < most; back += 8) {
+    const uint64_t differing = load<uint64_t>(a.end() - back - 8) ^ load<uint64_t>(b.end() - back - 8);
+    if (differing != 0) return std::min(back + std::countl_zero(differing) / 8, most);
+  }
+  return most;
+}
+
 }  // namespace bigset

@@ -1,5 +1,6 @@
 #include "sets/redis_connection.h"
 
+#include <fmt/compile.h>
 #include <pthread.h>
 
 #include <csignal>
@@ -36,7 +37,25 @@ std::string_view advice_for(std::string_view error) {
   return "";
 }
 
+RedisCommands only(RedisWords command) {
+  RedisCommands commands;
+  commands.start(command.size(), command);
+  return commands;
+}
+
 }  // namespace
+
+void RedisCommands::start(size_t count, RedisWords first) {
+  bytes_ += fmt::format(FMT_COMPILE("*{}\r\n"), count);
+  ++size_;
+  add(first);
+}
+
+void RedisCommands::add(RedisWords words) {
+  for (const std::string_view word : words) {
+    fmt::format_to(std::back_inserter(bytes_), FMT_COMPILE("${}\r\n{}\r\n"), word.size(), word);
+  }
+}
 
 RedisConnection::RedisConnection(const RedisUrl& url) : name_(fmt::format("Redis at {}:{}", url.host, url.port)) {
   constexpr timeval kConnectTimeout{10, 0};
@@ -48,8 +67,7 @@ RedisConnection::RedisConnection(const RedisUrl& url) : name_(fmt::format("Redis
   }
   if (!url.password.empty() || !url.user.empty()) {
     // A server that does not know AUTH quotes its arguments in the error, so only the error's code is shown.
-    const Reply reply =
-        try_run(url.user.empty() ? RedisCommand{"AUTH", url.password} : RedisCommand{"AUTH", url.user, url.password});
+    const Reply reply = url.user.empty() ? try_run({"AUTH", url.password}) : try_run({"AUTH", url.user, url.password});
     if (reply->type == REDIS_REPLY_ERROR) {
       const std::string_view code = text_of(*reply).substr(0, text_of(*reply).find(' '));
       fail("{} refused the user name or password ({})", name_, code);
@@ -58,20 +76,10 @@ RedisConnection::RedisConnection(const RedisUrl& url) : name_(fmt::format("Redis
   if (url.database != 0) run({"SELECT", std::to_string(url.database)});
 }
 
-std::vector<RedisConnection::Reply> RedisConnection::exchange(std::span<const RedisCommand> commands) {
+std::vector<RedisConnection::Reply> RedisConnection::exchange(const RedisCommands& commands) {
   const std::lock_guard lock(mutex_);
   const SigpipeBlock no_sigpipe;
-  std::vector<const char*> starts;
-  std::vector<size_t> sizes;
-  for (const RedisCommand& command : commands) {
-    starts.clear();
-    sizes.clear();
-    for (const std::string_view word : command) {
-      starts.push_back(word.data());
-      sizes.push_back(word.size());
-    }
-    redisAppendCommandArgv(context_.get(), static_cast<int>(command.size()), starts.data(), sizes.data());
-  }
+  redisAppendFormattedCommand(context_.get(), commands.bytes().data(), commands.bytes().size());
   std::vector<Reply> replies;
   while (replies.size() < commands.size()) {
     void* reply = nullptr;
@@ -83,7 +91,13 @@ std::vector<RedisConnection::Reply> RedisConnection::exchange(std::span<const Re
   return replies;
 }
 
-std::vector<RedisConnection::Reply> RedisConnection::run_all(std::span<const RedisCommand> commands) {
+RedisConnection::Reply RedisConnection::run(RedisWords command) { return std::move(run_all(only(command)).front()); }
+
+RedisConnection::Reply RedisConnection::try_run(RedisWords command) {
+  return std::move(exchange(only(command)).front());
+}
+
+std::vector<RedisConnection::Reply> RedisConnection::run_all(const RedisCommands& commands) {
   std::vector<Reply> replies = exchange(commands);
   for (const Reply& reply : replies) {
     if (reply->type == REDIS_REPLY_ERROR)

@@ -14,7 +14,22 @@
 
 namespace bigset {
 
-using RedisCommand = std::vector<std::string_view>;
+using RedisWords = std::initializer_list<std::string_view>;
+
+/// Commands as they are sent. hiredis formats each word with sprintf, which takes longer than the server's work on it.
+class RedisCommands {
+ public:
+  /// A command of `count` words. Those after the `first` follow by `add`.
+  void start(size_t count, RedisWords first);
+  void add(RedisWords words);
+
+  [[nodiscard]] size_t size() const { return size_; }
+  [[nodiscard]] const std::string& bytes() const { return bytes_; }
+
+ private:
+  std::string bytes_;
+  size_t size_ = 0;
+};
 
 /// A connection that never retries: a command whose reply was lost may have run. Thread-safe.
 class RedisConnection {
@@ -28,16 +43,16 @@ class RedisConnection {
   explicit RedisConnection(const RedisUrl& url);
 
   /// Sends all the commands before reading any reply. Throws if any reply is an error.
-  std::vector<Reply> run_all(std::span<const RedisCommand> commands);
-  Reply run(const RedisCommand& command) { return std::move(run_all({&command, 1}).front()); }
+  std::vector<Reply> run_all(const RedisCommands& commands);
+  Reply run(RedisWords command);
   /// The reply may be an error.
-  Reply try_run(const RedisCommand& command) { return std::move(exchange({&command, 1}).front()); }
+  Reply try_run(RedisWords command);
 
   /// For messages.
   [[nodiscard]] const std::string& name() const { return name_; }
 
  private:
-  std::vector<Reply> exchange(std::span<const RedisCommand> commands);
+  std::vector<Reply> exchange(const RedisCommands& commands);
 
   std::string name_;
   std::unique_ptr<redisContext, decltype(&redisFree)> context_{nullptr, redisFree};

@@ -1,27 +1,19 @@
-// `--seen` with a Redis server. docs/saved-sets.md has the layout of its keys, whose version 1 never changes.
-#include <deque>
+// `--seen` with a Redis server.
 #include <optional>
 
-#include "engine/hasher.h"
-#include "engine/packing.h"
 #include "platform/fail.h"
 #include "sets/redis_connection.h"
 #include "sets/redis_lock.h"
+#include "sets/redis_members.h"
 #include "sets/seen_set.h"
 
 namespace bigset {
 namespace {
 
 constexpr int kLayoutVersion = 1;
-// With the bit that follows them, these make a string that just fits an 8 KiB allocation.
-constexpr uint64_t kIdsPerBitmap = 65'000;
-constexpr std::string_view kEndBit = "65000";
-constexpr uint64_t kSets = 256;
-// A row's rank is its bitmap's number, or this plus its set's.
-constexpr uint64_t kFirstSetRank = uint64_t{1} << 20;
-
 // Enough to hide the round trip, and little enough not to hold up the server's other clients.
 constexpr size_t kBatchRows = 4096;
+constexpr size_t kBatchRanks = 512;
 constexpr size_t kBatchBytes = 256 * kKiB;
 
 class SeenRedis : public SeenSet {
@@ -33,17 +25,14 @@ class SeenRedis : public SeenSet {
     redis_.reset();
   }
 
-  [[nodiscard]] uint64_t rank(std::string_view key) const override {
-    const uint64_t id = id_of(key);
-    return id <= UINT32_MAX ? id / kIdsPerBitmap : kFirstSetRank + XXH3_64bits(key.data(), key.size()) % kSets;
-  }
+  [[nodiscard]] uint64_t rank(std::string_view key) const override { return RedisMembers::rank(key); }
 
   size_t lock(const SetHeader& keys) override {
     bytes_ = Buffer(kBatchBytes + keys.longest_key);
     connect();
     lock_.emplace(*redis_, prefix_ + "lock", context_);
-    // hiredis makes two copies of a command, in buffers that grow by doubling.
-    return 5 * bytes_.size() + kMiB;
+    // Commands and replies each have two copies, in buffers that grow by doubling.
+    return 5 * bytes_.size() + 2 * kMiB;
   }
 
   void look_up(const StoredRow& row, const TakeRow& take_new) override {
@@ -51,15 +40,10 @@ class SeenRedis : public SeenSet {
   }
 
   void finish_looking_up(const TakeRow& take_new) override {
-    auto row = rows_.begin();
-    for (const auto& reply : send(false)) {
-      for (const redisReply* answer : std::span(reply->element, reply->elements)) {
-        if (row == rows_.end() || answer->type != REDIS_REPLY_INTEGER) fail_reply();
-        if (answer->integer == 0) take_new(*row);
-        ++row;
-      }
+    const std::vector<bool> found = members().find(rows_);
+    for (size_t i = 0; i < rows_.size(); ++i) {
+      if (!found[i]) take_new(rows_[i]);
     }
-    if (row != rows_.end()) fail_reply();
     clear();
   }
 
@@ -70,10 +54,10 @@ class SeenRedis : public SeenSet {
     for (StoredRow row; reader.next(row);) {
       context_.advance(reader.encoded().size());
       if (!hold(row)) continue;
-      send(true);
+      members().add(rows_);
       clear();
     }
-    send(true);
+    members().add(rows_);
     lock_->release();
   }
 
@@ -111,47 +95,21 @@ class SeenRedis : public SeenSet {
     stored.must_match(keys.fold_case, keys.trim, name);
   }
 
-  [[noreturn]] void fail_reply() const { fail("{} gave a reply of an unexpected form", redis_->name()); }
+  RedisMembers members() { return {*redis_, prefix_}; }
 
   // Adds the row to the batch, and returns whether that is now full.
   bool hold(StoredRow row) {
     char* at = bytes_.data() + used_;
     used_ += row.key.copy(at, row.key.size());
     row.key = {at, row.key.size()};
+    ranks_ += rows_.empty() || rows_.back().rank != row.rank ? 1 : 0;
     rows_.push_back(row);
-    return rows_.size() == kBatchRows || used_ >= kBatchBytes;
+    return rows_.size() == kBatchRows || used_ >= kBatchBytes || ranks_ == kBatchRanks;
   }
 
   void clear() {
     rows_.clear();
-    used_ = 0;
-  }
-
-  // One command for each run of rows in the same bitmap or set.
-  std::vector<RedisConnection::Reply> send(bool adds) {
-    std::deque<std::string> words;
-    std::vector<RedisCommand> commands;
-    std::optional<uint64_t> rank;
-    for (const StoredRow& row : rows_) {
-      const bool starts_command = std::exchange(rank, row.rank) != row.rank;
-      if (row.rank >= kFirstSetRank) {
-        if (starts_command) {
-          commands.push_back({adds ? "SADD" : "SMISMEMBER",
-                              words.emplace_back(fmt::format("{}keys:{}", prefix_, row.rank - kFirstSetRank))});
-        }
-        commands.back().push_back(row.key);
-        continue;
-      }
-      if (starts_command) {
-        commands.push_back({"BITFIELD", words.emplace_back(fmt::format("{}ids:{}", prefix_, row.rank))});
-        // A bitmap that is made at its full size never grows, which would double it.
-        if (adds) commands.back().insert(commands.back().end(), {"SET", "u1", kEndBit, "0"});
-      }
-      const std::string_view bit = words.emplace_back(std::to_string(id_of(row.key) % kIdsPerBitmap));
-      commands.back().insert(commands.back().end(), {adds ? "SET" : "GET", "u1", bit});
-      if (adds) commands.back().emplace_back("1");
-    }
-    return redis_->run_all(commands);
+    used_ = ranks_ = 0;
   }
 
   RedisUrl url_;
@@ -163,6 +121,7 @@ class SeenRedis : public SeenSet {
   std::vector<StoredRow> rows_;
   Buffer bytes_;
   size_t used_ = 0;
+  size_t ranks_ = 0;
 };
 
 }  // namespace

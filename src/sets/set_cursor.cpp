@@ -6,10 +6,10 @@
 namespace bigset {
 namespace {
 
-uint64_t longest_key_that_fits(const File& file, const Context& context) {
+SetHeader header_that_fits(const File& file, const Context& context) {
   const SetHeader header = SetCursor::read_header(file);
   header.must_fit(file.name(), context.record_limit);
-  return header.longest_key;
+  return header;
 }
 
 }  // namespace
@@ -22,8 +22,8 @@ SetHeader SetCursor::read_header(const File& file) {
 SetCursor::SetCursor(const File& file, Context& context)
     : file_(file),
       context_(context),
-      keys_(file.name(), longest_key_that_fits(file, context)),
-      index_(file.name(), SetBlockHead::kIndexedBytes) {
+      keys_(file.name(), header_that_fits(file, context)),
+      index_(file.name(), {.longest_key = SetBlockHead::kIndexedBytes}) {
   constexpr uint64_t kLastBytes = SetBlockHead::kBytes + SetBlockHead::kEndBytes;
   read_block(index_, std::max<uint64_t>(file.status().st_size, SetHeader::kBytes + kLastBytes) - kLastBytes);
   if (index_.level() != SetBlockHead::kEnd) index_.fail_damaged("it is cut short");

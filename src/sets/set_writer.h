@@ -32,30 +32,48 @@ class SetWriter {
  private:
   /// Blocks of keys that are not yet compressed.
   struct Blocks {
-    Buffer bytes;
-    std::vector<size_t> ends;
+    explicit Blocks(uint64_t longest_key);
+
+    struct Columns {
+      std::string_view text;
+      std::string_view numbers;
+      std::string first_key;  ///< As much as an index holds.
+    };
+    Buffer text;
+    Buffer numbers;
+    std::vector<Columns> ended;
   };
   /// The unfinished block of one level of the index.
   struct Index {
     std::string bytes;
+    std::string first_key;
     std::string last_key;
     uint64_t entries = 0;
     uint64_t last_child = 0;
   };
 
+  void end_block();
   void hand_over();
   void write_blocks(const Blocks& blocks);
-  void write_block(uint32_t level, std::string_view plain);
+  void write_index(uint32_t level);
+  /// Each part is compressed on its own, and so gets a code that suits it.
+  void write_block(uint32_t level, std::initializer_list<std::string_view> parts, std::string_view first_key);
   void append_block(SetBlockHead head, std::string_view stored);
 
   OutputFile& file_;
   bool threaded_;
 
   Blocks filling_;
-  size_t used_ = 0;
-  size_t block_start_ = 0;
+  // The unfinished block.
+  char* text_start_ = filling_.text.data();
+  char* text_ = text_start_;
+  char* numbers_start_ = filling_.numbers.data();
+  char* numbers_ = numbers_start_;
+  size_t block_keys_ = 0;
+  std::string first_key_;
   Buffer last_key_;
   size_t last_size_ = 0;
+  size_t tail_ = 0;
   uint64_t keys_ = 0;
 
   // The other thread's, between two calls of `hand_over`.

@@ -19,7 +19,9 @@ std::string compressed(std::string_view plain) {
 // Each block is a byte for its level, one for its size, and its contents.
 std::string sealed_set(std::string_view bytes) {
   const uint8_t choice = take_byte(bytes);
-  std::string set = SetHeader{.may_hold_line_ends = choice % 2 == 1, .longest_key = choice / 2U}.encode();
+  std::string set =
+      SetHeader{.may_hold_line_ends = choice % 2 == 1, .longest_key = choice / 4U, .version = 1 + choice / 2U % 2}
+          .encode();
   const auto add = [&](uint32_t level, size_t plain_bytes, const std::string& stored) {
     set += SetBlockHead{level, static_cast<uint32_t>(plain_bytes)}.encode(stored, set.size()) + stored;
   };
