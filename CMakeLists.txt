@@ -57,6 +57,10 @@ target_compile_definitions(bigset PRIVATE BIGSET_VERSION="${PROJECT_VERSION}")
 target_link_libraries(bigset PRIVATE $<BUILD_INTERFACE:bigset_internals> ${bigset_dependencies})
 # GCC cannot compile the vector kernels unoptimised, and a project with no build type still wants a fast library.
 target_compile_options(bigset PRIVATE $<$<CONFIG:Debug>:-Og> $<$<CONFIG:>:-O2>)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  # Otherwise a prefetch for writing leaves the line in another core's cache too.
+  target_compile_options(bigset PRIVATE -mprfchw)
+endif()
 target_precompile_headers(bigset PRIVATE ${bigset_common_headers})
 
 # A project that fetches this one wants only the library.

@@ -106,7 +106,7 @@ class Sweep {
   };
 
   void hold(const StoredRow& row) {
-    EncodedRow(row).copy_to(held_bytes_.data());
+    encode_row(held_bytes_.data(), row);
     decode_row(held_bytes_.data(), held_.emplace());
   }
 

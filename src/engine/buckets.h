@@ -47,9 +47,11 @@ class Buckets {
   }
 
   [[nodiscard]] size_t size() const { return size_; }
+  [[nodiscard]] size_t capacity() const { return limit_; }
+  [[nodiscard]] size_t bytes_per_key() const { return bytes_for(1) / kMostPerBucket + 1; }
   [[nodiscard]] bool frozen() const { return frozen_; }
-  [[nodiscard]] bool has_room() const { return size_ < limit_; }
-  void count_one() { ++size_; }
+  [[nodiscard]] bool has_room(size_t keys = 1) const { return size_ + keys <= limit_; }
+  void count(size_t keys) { size_ += keys; }
   void freeze() {
     frozen_ = true;
     limit_ = 0;
@@ -61,27 +63,66 @@ class Buckets {
     if (size_ > 0) for_each_in(view(), visit);
   }
 
+  /// The same for about `keys` of them, taken at random.
+  template <class Visitor>
+  void for_some(size_t keys, Visitor visit) {
+    View some = view();
+    some.count = std::min(some.count, some.count * keys / (size_ + 1) + 1);
+    if (size_ > 0) for_each_in(some, visit);
+  }
+
   /// Grows, or else freezes and returns false. `hash_of(head, tail)` places a slot anew.
   template <class HashOf>
   bool make_room(HashOf hash_of) {
-    const size_t growth = bytes_for(count_) < kMiB ? 4 : 2;
-    const size_t count = std::max<size_t>(count_ * growth, 1);
-    if (count > kMostBuckets || !budget_.take(bytes_for(count))) {
-      freeze();
-      return false;
-    }
-    const View old = view();
-    const Pages old_pages = std::exchange(pages_, Pages(bytes_for(count), Pages::Kind::huge));
-    set_count(count);
-    if (size_ > 0) move_slots(old, view(), hash_of);
-    budget_.give(old_pages.size());
-    return true;
+    const size_t growth = bytes_for(count_) < kMiB / 2 ? 4 : 2;
+    if (!grow_to(std::max<size_t>(count_ * growth, 1), hash_of)) freeze();
+    return !frozen_;
   }
 
-  /// Empties it for about `expected` keys, in memory that it already has: fresh pages would cost more than the keys.
-  void reset(size_t expected) {
+  /// Grows to hold `keys`, if the budget allows.
+  template <class HashOf>
+  void reserve(size_t keys, HashOf hash_of) {
+    grow_to(keys / kMostPerBucket + 1, hash_of);
+  }
+
+  /// Sums up the hashes of a frozen table in a Bloom filter, which is small enough to stay in the cache.
+  template <class HashOf>
+  void summarise(HashOf hash_of) {
+    const Summary filter = summary();
+    for_each([&](uint64_t head, const uint64_t* tail) {
+      const uint64_t hash = hash_of(head, tail);
+      filter.word(hash) |= Summary::bits(hash);
+    });
+    summarised_ = true;
+  }
+
+  /// A word for each bucket. It uses only the top half of a hash, which is all that some tables keep.
+  struct Summary {
+    uint32_t* words;
+    size_t count;
+
+    [[nodiscard]] uint32_t& word(uint64_t hash) const { return words[Hasher::slot(hash, count)]; }
+    static uint32_t bits(uint64_t hash) {
+      return 1U << (hash >> 32) % 32 | 1U << (hash >> 37) % 32 | 1U << (hash >> 42) % 32;
+    }
+    [[nodiscard]] bool may_hold(uint64_t hash) const { return (bits(hash) & ~word(hash)) == 0; }
+  };
+
+  [[nodiscard]] bool summarised() const { return summarised_; }
+  [[nodiscard]] Summary summary() { return {reinterpret_cast<uint32_t*>(view().at(count_)), count_}; }
+
+  /// Empties it for about `expected` keys. It keeps the memory that it has, since fresh pages cost more than the keys,
+  /// unless that is too little and `may_have` is clearly more.
+  void reset(size_t expected, size_t may_have) {
     size_ = 0;
-    frozen_ = false;
+    frozen_ = summarised_ = false;
+    const size_t wanted = std::min(bytes_for((expected + expected / 8) / kMostPerBucket + 1), may_have);
+    if (pages_.size() < std::min(bytes_for(expected / kMostPerBucket), may_have / 8 * 7)) {
+      budget_.give(std::exchange(pages_, Pages()).size());
+      set_count(0);
+      grow_to(std::max<size_t>(wanted / bytes_for(1), 1), [](uint64_t, const uint64_t*) { return 0; });
+      return;
+    }
     if (pages_.size() == 0) return;
     set_count(std::min(expected / (kMostPerBucket - 1) + 1, pages_.size() / bytes_for(1)));
     std::memset(pages_.data(), 0, bytes_for(count_));
@@ -91,6 +132,17 @@ class Buckets {
   // At this average one bucket in eight is full.
   static constexpr size_t kMostPerBucket = 5;
   static constexpr size_t kMostBuckets = size_t{1} << 30;
+
+  template <class HashOf>
+  bool grow_to(size_t count, HashOf hash_of) {
+    if (count > kMostBuckets || !budget_.take(bytes_for(count))) return false;
+    const View old = view();
+    const Pages old_pages = std::exchange(pages_, Pages(bytes_for(count), Pages::Kind::huge));
+    set_count(count);
+    if (size_ > 0) move_slots(old, view(), hash_of);
+    budget_.give(old_pages.size());
+    return true;
+  }
 
   template <class Visitor>
   static void for_each_in(const View view, Visitor visit) {
@@ -125,7 +177,9 @@ class Buckets {
     });
   }
 
-  [[nodiscard]] size_t bytes_for(size_t count) const { return count * kSlots * (1 + tail_words_) * sizeof(uint64_t); }
+  [[nodiscard]] size_t bytes_for(size_t count) const {
+    return count * (kSlots * (1 + tail_words_) * sizeof(uint64_t) + sizeof(*Summary::words));
+  }
   void set_count(size_t count) {
     count_ = count;
     limit_ = count * kMostPerBucket;
@@ -139,6 +193,7 @@ class Buckets {
   size_t size_ = 0;
   size_t limit_ = 0;
   bool frozen_ = false;
+  bool summarised_ = false;
 };
 
 }  // namespace bigset

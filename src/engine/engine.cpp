@@ -15,9 +15,10 @@ uint64_t random_seed() {
   return uint64_t{device()} << 32 | device();
 }
 
-// A batch's packed keys, lists and verdicts, the buffers of the logs that a thread writes, and its hot keys.
+// A batch's packed keys, lists and verdicts, the lists of its shards, the buffers of the logs that a thread writes, and
+// its hot keys.
 size_t thread_bytes(const Tuning& tuning) {
-  return 40 * tuning.batch_records + 2 * tuning.spill_buffer_bytes + HotKeys::memory(tuning);
+  return 56 * tuning.batch_records + 2 * tuning.spill_buffer_bytes + HotKeys::memory(tuning);
 }
 
 // Takes it out of `memory`. At the smallest limits, two of the longest keys need nearly all of that.

@@ -1,6 +1,9 @@
 #include "engine/id_bitmap.h"
 
 #include <algorithm>
+#include <atomic>
+
+#include "platform/parallel.h"
 
 namespace bigset {
 namespace {
@@ -24,16 +27,9 @@ void for_each_bit(uint64_t* __restrict words, const KeyBatch& keys, std::span<co
   }
 }
 
-// Calls `visit(id, value)` for each key that is a canonical decimal.
-template <class Visitor>
-void for_each_id(std::span<const std::unique_ptr<Shard>> shards, Visitor visit) {
-  const auto take = [&](std::span<const KeyTally> tallies) {
-    PackedKey::Scratch scratch;
-    for (const KeyTally& tally : tallies) {
-      if (tally.key.kind == KeyKind::word) visit(id_of(tally.key.text(scratch)), tally.value);
-    }
-  };
-  for (const auto& shard : shards) shard->drain(take, [] { return 0; });
+uint64_t id_of_word(uint64_t word) {
+  PackedKey::Scratch scratch;
+  return id_of(PackedKey{KeyKind::word, word}.text(scratch));
 }
 
 }  // namespace
@@ -44,27 +40,35 @@ bool IdBitmap::can_apply(const Rule& rule) {
 }
 
 std::unique_ptr<IdBitmap> IdBitmap::take_over(std::span<const std::unique_ptr<Shard>> shards, uint64_t expected_keys,
-                                              Budget& budget, const Tuning& tuning) {
+                                              Budget& budget, const Context& context) {
   // Some is left for the keys that are not IDs.
   const size_t bytes = std::min(kMostBytes, budget.left() / 8 * 7 / 64 * 64);
-  uint64_t keys = 0;
-  uint64_t covered = 0;
-  uint64_t lowest = UINT64_MAX;
-  uint64_t highest = 0;
-  for (const auto& shard : shards) keys += shard->size();
-  for_each_id(shards, [&](uint64_t id, int64_t) {
-    if (id >= bytes * 8) return;
-    ++covered;
-    lowest = std::min(lowest, id);
-    highest = std::max(highest, id);
-  });
-  const bool pays = covered * 2 > keys && (highest - lowest) / 8 / tuning.bitmap_bytes_per_key <= expected_keys;
-  if (!pays || !budget.take(bytes)) return nullptr;
+  constexpr size_t kSampleKeys = 2000;
+  Shard& sampled = *shards.front();
+  std::vector<uint64_t> ids = sampled.sample_words(kSampleKeys);
+  const size_t sample_size = ids.size();
+  std::ranges::transform(ids, ids.begin(), id_of_word);
+  std::erase_if(ids, [&](uint64_t id) { return id >= bytes * 8; });
+  if (2 * ids.size() * sampled.words() <= sampled.size() * sample_size) return nullptr;
+  const auto [lowest, highest] = std::ranges::minmax(ids);
+  if ((highest - lowest) / 8 / context.tuning.bitmap_bytes_per_key > expected_keys || !budget.take(bytes))
+    return nullptr;
 
   auto bitmap = std::make_unique<IdBitmap>(bytes);
-  for_each_id(shards, [&](uint64_t id, int64_t value) {
-    if (id < bitmap->limit() && value == 0) bitmap->words()[id / 64] |= uint64_t{1} << (id % 64);
-  });
+  const auto take = [words = bitmap->words(), bytes](std::span<const KeyTally> tallies) {
+    std::array<uint64_t, Shard::kDrainedAtOnce> covered;
+    size_t count = 0;
+    for (const KeyTally& tally : tallies) {
+      const uint64_t id = tally.key.kind == KeyKind::word && tally.value == 0 ? id_of_word(tally.key.low) : UINT64_MAX;
+      if (id < bytes * 8) __builtin_prefetch(words + (covered[count++] = id) / 64, 1);
+    }
+    for (const uint64_t id : std::span(covered).first(count)) {
+      std::atomic_ref(words[id / 64]).fetch_or(uint64_t{1} << (id % 64), std::memory_order_relaxed);
+    }
+  };
+  // This is also where most of its pages are zeroed.
+  for_each_parallel(shards.size(), context.threads,
+                    [&](unsigned, size_t index) { shards[index]->drain(take, [] { return 0; }); });
   return bitmap;
 }
 

@@ -22,7 +22,7 @@ class IdBitmap {
   /// A bitmap that holds the IDs now in `shards`, if they are most of the keys, the budget has room for their range,
   /// and `expected_keys` would repay zeroing it. The tables' copies of them are never looked up again.
   static std::unique_ptr<IdBitmap> take_over(std::span<const std::unique_ptr<Shard>> shards, uint64_t expected_keys,
-                                             Budget& budget, const Tuning& tuning);
+                                             Budget& budget, const Context& context);
 
   explicit IdBitmap(size_t bytes) : pages_(bytes, Pages::Kind::huge) {}
 

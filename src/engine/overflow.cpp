@@ -49,9 +49,21 @@ void Overflow::add_kind(const KeyBatch& keys, std::span<const uint32_t> rows) {
   const HashRange range = range_;
   const size_t weight_bytes = keys.weights != nullptr ? sizeof(int64_t) : 0;
   uint64_t bytes = 0;
-  for (const uint32_t row : rows) {
+  const auto writer_of = [writers = writers_.data(), last = writers_.size() - 1, hashes = keys.hashes.data(), range,
+                          shift = shift_](uint32_t row) -> Writer& {
+    return writers[std::min<size_t>((Hasher::point(hashes[row]) - range.begin) >> shift, last)];
+  };
+  constexpr size_t kAhead = KeyBatch::kLookAhead / 2;
+  for (size_t i = 0; i < rows.size(); ++i) {
+    __builtin_prefetch(&writer_of(rows[std::min(i + 2 * kAhead, rows.size() - 1)]), 1);
+    const char* coming = writer_of(rows[std::min(i + kAhead, rows.size() - 1)]).stream.next_byte();
+    __builtin_prefetch(coming, 1);
+    __builtin_prefetch(coming + 64, 1);
+    if constexpr (kKind == KeyKind::bytes) __builtin_prefetch(coming + 128, 1);
+
+    const uint32_t row = rows[i];
     if (!range.contains(keys.hashes[row])) continue;
-    Writer& writer = writers_[(Hasher::point(keys.hashes[row]) - range.begin) >> shift_];
+    Writer& writer = writer_of(row);
     const uint64_t position = keys.position(row);
     const uint64_t step = position - std::exchange(writer.position, position);
     const std::array<uint64_t, 2> words{keys.low[row], keys.high[row]};
@@ -70,8 +82,6 @@ void Overflow::add_kind(const KeyBatch& keys, std::span<const uint32_t> rows) {
     const bool fits = code < kEscapeCode && step < kStepLimit;
     const auto head = static_cast<uint32_t>(fits ? code | step << kCodeBits : kEscapeCode);
     if (char* at = writer.stream.room(size); at != nullptr && fits) [[likely]] {
-      __builtin_prefetch(at + 192, 1);
-      if constexpr (kKind == KeyKind::bytes) __builtin_prefetch(at + 256, 1);
       at = store(at, head);
       if constexpr (kKind == KeyKind::bytes) {
         at = copy_padded(at, key);
@@ -95,7 +105,13 @@ void Overflow::add(const KeyBatch& keys, KeyKind kind, std::span<const uint32_t>
   if (writers_.empty()) {
     const size_t count = ((range_.width() - 1) >> shift_) + 1;
     writers_.reserve(count);
-    while (writers_.size() < count) writers_.push_back({StreamWriter(store_, shape_.buffer_bytes, shape_.lane)});
+    // The padding also starts each buffer in another set of the cache.
+    const size_t stride = shape_.buffer_bytes + kPadding + 64;
+    buffers_ = Pages(count * stride, Pages::Kind::huge);
+    while (writers_.size() < count) {
+      const std::span<char> buffer(buffers_.data() + writers_.size() * stride, shape_.buffer_bytes);
+      writers_.push_back({.stream = StreamWriter(store_, buffer, shape_.lane)});
+    }
   }
   if (kind == KeyKind::word) add_kind<KeyKind::word>(keys, rows);
   if (kind == KeyKind::pair) add_kind<KeyKind::pair>(keys, rows);
@@ -114,6 +130,7 @@ std::vector<Partition> Overflow::finish() {
     if (writer.bytes > 0) partitions.push_back({writer.stream.finish(), writer.records, writer.longest_key});
   }
   writers_.clear();
+  buffers_ = Pages();
   bytes_ = 0;
   return partitions;
 }

@@ -24,9 +24,12 @@ struct HashRange {
   [[nodiscard]] bool contains(uint64_t hash) const { return Hasher::point(hash) - begin < width(); }
 };
 
+/// IDs in a bitmap never overflow.
+using RecordsOfEachKind = std::array<uint64_t, kKeyKinds - 1>;
+
 struct Partition {
   Stream stream;
-  std::array<uint64_t, kKeyKinds> records{};
+  RecordsOfEachKind records{};
   size_t longest_key = 0;
 };
 
@@ -53,12 +56,13 @@ class Overflow {
   std::vector<Partition> finish();
 
  private:
-  struct Writer {
-    StreamWriter stream;
+  /// What changes with each record is in one cache line, which passes from core to core.
+  struct alignas(64) Writer {
     uint64_t position = 0;
     uint64_t bytes = 0;
     size_t longest_key = 0;
-    std::array<uint64_t, kKeyKinds> records{};
+    RecordsOfEachKind records{};
+    StreamWriter stream;
   };
 
   template <KeyKind kKind>
@@ -69,6 +73,7 @@ class Overflow {
   HashRange range_;
   unsigned shift_;  ///< A partition is 2^shift points wide.
   uint64_t bytes_ = 0;
+  Pages buffers_;
   std::vector<Writer> writers_;
 };
 

@@ -158,7 +158,7 @@ bool diffs_by_filters(Source& a, Source& b, const Engine& engine) {
     return survey.mostly_ids && bitmap_bytes < engine.memory / 4 * 3 &&
            bitmap_bytes / tuning.bitmap_bytes_per_key <= survey.records;
   };
-  return tuning.bitmap_check_blocks > 0 && tuning.pack_keys && suits_bitmap(a) && suits_bitmap(b);
+  return tuning.pause_blocks > 0 && tuning.pack_keys && suits_bitmap(a) && suits_bitmap(b);
 }
 
 // On files whose keys outgrow a table, one read counts by hash and a second tallies only the keys whose counter could

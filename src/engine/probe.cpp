@@ -87,6 +87,22 @@ class PackedProbe : public BucketProbe {
     return search(hash, low, UINT64_MAX, [&] { return kKind == KeyKind::word || *view_.tail(bucket_, slot_) == high; });
   }
 
+  static constexpr bool kClaims = kKind == KeyKind::word;
+
+  // Finds a key or adds it, with no branch on which, to a table that has room. Returns whether it is new.
+  HWY_INLINE bool claim(uint64_t low, uint64_t hash, uint64_t& unread) {
+    for (bucket_ = view_.home(hash);; bucket_ = view_.next(bucket_)) {
+      const unsigned match = heads_with(bucket_, low);
+      if (const unsigned found = match | heads_with(bucket_, 0); found != 0) [[likely]] {
+        slot_ = std::countr_zero(found);
+        // A line that is only read can stay in every core's cache.
+        const std::array<uint64_t*, 2> places{&unread, bucket_ + slot_};
+        *places[match == 0] = low;
+        return match == 0;
+      }
+    }
+  }
+
   // Adds the key that `find` just missed, unless the table is frozen.
   HWY_INLINE bool insert(uint64_t low, uint64_t high, uint64_t hash) {
     if (!table_.buckets.has_room()) {
@@ -94,7 +110,7 @@ class PackedProbe : public BucketProbe {
       view_ = table_.buckets.view();
       find(low, high, hash);
     }
-    table_.buckets.count_one();
+    table_.buckets.count(1);
     bucket_[slot_] = low;
     if constexpr (kKind == KeyKind::pair) *view_.tail(bucket_, slot_) = high;
     return true;
@@ -116,6 +132,7 @@ class BytesProbe : public BucketProbe {
     view_.tail_words = 0;  // as a constant
   }
 
+  static constexpr bool kClaims = false;
   [[nodiscard]] static HWY_INLINE bool looks_twice() { return true; }
   // Fetches the entry that matches, or else the next bucket if this one is full, with no branch to mispredict.
   HWY_INLINE void prefetch_near(uint64_t /*low*/, uint64_t hash) const {
@@ -150,7 +167,7 @@ class BytesProbe : public BucketProbe {
       arena_ = table_.arena();
       find(low, high, hash);
     }
-    table_.buckets.count_one();
+    table_.buckets.count(1);
     bucket_[slot_] = (hash & kTagBits) | table_.append(PackedKey{KeyKind::bytes, low, high}.bytes());
     return true;
   }
@@ -172,9 +189,9 @@ HWY_INLINE void add_weight(uint64_t* payload, const Payload& layout, int64_t wei
   payload[0] = sum;
 }
 
-template <Action kAction, class Probe, class Table>
-HWY_NOINLINE size_t probe_rows(Table& table, const Probing& probing) {
-  constexpr bool kInserts = kAction != Action::absent && kAction != Action::advance;
+template <Action kAction, class Probe, bool kClaims, class Table>
+HWY_NOINLINE size_t probe_each(Table& table, const Probing& probing) {
+  constexpr bool kInserts = adds_keys(kAction);
   constexpr size_t kFar = KeyBatch::kLookAhead;
   constexpr size_t kNear = kFar / 2;
   Probe probe(table, probing.hasher);
@@ -194,22 +211,32 @@ HWY_NOINLINE size_t probe_rows(Table& table, const Probing& probing) {
   for (size_t i = 0; i < std::min(kFar, count); ++i) probe.prefetch_far(hashes[rows[i]]);
   for (size_t i = 0; looks_twice && i < std::min(kNear, count); ++i) probe.prefetch_near(low[rows[i]], hashes[rows[i]]);
   size_t unsettled = 0;
+  size_t claimed = 0;
+  uint64_t unread = 0;
   for (size_t i = 0; i < count; ++i) {
     if (i + kFar < count) probe.prefetch_far(hashes[rows[i + kFar]]);
     if (looks_twice && i + kNear < count) probe.prefetch_near(low[rows[i + kNear]], hashes[rows[i + kNear]]);
     const uint32_t row = rows[i];
-    if (!probe.find(low[row], high[row], hashes[row])) {
+    bool is_new = false;
+    if constexpr (kClaims) {
+      is_new = probe.claim(low[row], hashes[row], unread);
+      claimed += is_new;
+    } else if (!probe.find(low[row], high[row], hashes[row])) {
       if (kInserts ? !probe.insert(low[row], high[row], hashes[row]) : frozen) {
         verdicts[row] = Verdict::pending;
         rows[unsettled++] = row;
         continue;
       }
-      if constexpr (kAction == Action::first || kAction == Action::absent) verdicts[row] = Verdict::print;
-      if constexpr (!kInserts) continue;
-      if constexpr (kAction == Action::add || kAction == Action::mark) {
-        verdicts[row] = Verdict::pending;
-        if (layout.position != Payload::Position::none) probe.payload()[1] = keys.position(row);
-      }
+      if constexpr (kAction == Action::advance) continue;
+      is_new = true;
+    }
+
+    if constexpr (kAction == Action::first || kAction == Action::absent) {
+      verdicts[row] = static_cast<Verdict>(is_new);
+    } else if constexpr (kInserts) {
+      verdicts[row] = static_cast<Verdict>(is_new * static_cast<int>(Verdict::pending));
+      // A new key's payload is zero.
+      if (layout.position != Payload::Position::none) probe.payload()[1] |= keys.position(row) & -uint64_t{is_new};
     }
     if constexpr (kAction == Action::advance) {
       uint64_t& value = *probe.payload();
@@ -230,7 +257,17 @@ HWY_NOINLINE size_t probe_rows(Table& table, const Probing& probing) {
       }
     }
   }
+  table.buckets.count(claimed);
   return unsettled;
+}
+
+template <Action kAction, class Probe, class Table>
+size_t probe_rows(Table& table, const Probing& probing) {
+  if constexpr (Probe::kClaims && adds_keys(kAction)) {
+    if (probing.often_new && table.buckets.has_room(probing.rows.size()))
+      return probe_each<kAction, Probe, true>(table, probing);
+  }
+  return probe_each<kAction, Probe, false>(table, probing);
 }
 
 template <class Probe, class Table>

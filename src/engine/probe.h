@@ -18,6 +18,8 @@ struct Probing {
   Payload payload;
   const Hasher& hasher;
   Verdict* verdicts;
+  /// Whether a good part of the keys are likely to be new.
+  bool often_new = false;
 };
 
 /// Applies the rule to each row in turn. Moves those that a frozen table cannot settle to the front of the list, and

@@ -76,7 +76,7 @@ class Resolver::Worker {
       shape.lane = worker_;
       shard_.emplace(plan.payload, budget_, budget_.total(), hasher, Overflow(engine.store, shape, {}));
     }
-    shard_->reset(partition, hasher);
+    shard_->reset(partition, hasher, budget_.total());
     reader_.open(std::move(partition.stream));
     while (const std::optional<uint64_t> position = reader_.peek()) {
       const auto next_start = std::ranges::upper_bound(resolver_.step_starts_, *position);

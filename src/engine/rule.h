@@ -15,6 +15,8 @@ enum class Action : uint8_t {
   mark,     ///< Adds the key, and the bits `to` to its value.
 };
 
+constexpr bool adds_keys(Action action) { return action != Action::absent && action != Action::advance; }
+
 struct Rule {
   Action action = Action::first;
   uint64_t from = 0;

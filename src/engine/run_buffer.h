@@ -17,14 +17,16 @@ class RunBuffer {
   explicit RunBuffer(size_t bytes);
 
   /// False if there is no room.
-  bool add(const EncodedRow& row, uint64_t rank) {
+  bool add(const StoredRow& row) {
     const size_t offset = used_ + sizeof(KeyPlace);
-    if (offset + row.size() + kPadding + (count_ + 1) * sizeof(Entry) > bytes_) return false;
-    const KeyPlace place{static_cast<uint32_t>(offset + row.sorted_offset()), static_cast<uint32_t>(row.sorted_size())};
-    row.copy_to(store(pages_.data() + used_, place));
+    if (offset + most_encoded_bytes(row) + kPadding + (count_ + 1) * sizeof(Entry) > bytes_) return false;
+    char* const begin = pages_.data();
+    char* text = encode_row_head(begin + offset, row);
+    store(begin + used_, KeyPlace{static_cast<uint32_t>(text - begin + key_offset_of(row) + row.unsorted),
+                                  static_cast<uint32_t>(row.sorted_bytes().size())});
+    used_ = encode_row_text(text, row) - begin;
     ++count_;
-    *entries() = {offset, rank};
-    used_ = offset + row.size();
+    *entries() = {offset, row.rank};
     return true;
   }
 

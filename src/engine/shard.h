@@ -4,8 +4,10 @@
 #include <functional>
 #include <span>
 
+#include "engine/forecast.h"
 #include "engine/key_batch.h"
 #include "engine/overflow.h"
+#include "engine/probe.h"
 #include "engine/rule.h"
 #include "engine/tables.h"
 
@@ -15,6 +17,8 @@ namespace bigset {
 /// overflow. One thread at a time gives it records, in input order.
 class Shard {
  public:
+  static constexpr size_t kDrainedAtOnce = 256;
+
   Shard(const Payload& payload, Budget& budget, size_t most_arena_bytes, const Hasher& hasher, Overflow overflow);
 
   /// Applies `rule` to the rows of `keys` in the lanes of shard `index`, whose lists it uses up. Their verdicts must
@@ -26,18 +30,35 @@ class Shard {
 
   /// Gives the keys in its tables that are in the overflow's range and have at least `least_value()`, some at a time.
   void drain(const std::function<void(std::span<const KeyTally>)>& take, const std::function<int64_t()>& least_value);
-  /// Empties the tables for a partition.
-  void reset(const Partition& partition, const Hasher& hasher);
+  /// Grows the tables that would fill soon, or by the end if a known `share` of the records has come (else 0), and
+  /// leaves room for their keys in `memory` more bytes.
+  void grow_ahead(double share, size_t memory);
+  /// Empties the tables, which have `memory` between them, for a partition.
+  void reset(const Partition& partition, const Hasher& hasher, size_t memory);
 
   [[nodiscard]] size_t size() const;
   [[nodiscard]] Overflow& overflow() { return overflow_; }
-  [[nodiscard]] bool holds_mostly_numbers();
+  /// The heads of up to about `keys` of the one-word keys, each standing for the same number of others.
+  [[nodiscard]] std::vector<uint64_t> sample_words(size_t keys);
+  [[nodiscard]] size_t words() const { return tables_.words.buckets.size(); }
   [[nodiscard]] bool frozen() const;
 
  private:
+  /// How the records of one kind of key have fared lately.
+  struct Trend {
+    Forecast forecast;
+    uint64_t unsettled = 0;
+    bool often_new = false;
+    bool mostly_missing = false;
+  };
+
+  size_t probe_past_summary(Buckets::Summary summary, Probing probing);
+
   Payload payload_;
   Hasher hasher_;
   Tables tables_;
+  std::array<Trend, kKeyKinds> trends_;
+  Padded<uint32_t> candidates_;
   Overflow overflow_;
 };
 

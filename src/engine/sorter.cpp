@@ -1,10 +1,10 @@
 #include "engine/sorter.h"
 
 #include <algorithm>
-#include <numeric>
 #include <optional>
 #include <string>
 
+#include "engine/merge.h"
 #include "engine/run_buffer.h"
 #include "platform/fail.h"
 #include "platform/parallel.h"
@@ -12,92 +12,9 @@
 namespace bigset {
 namespace {
 
-constexpr size_t kLeastReadBytes = 16 * kKiB;
-constexpr size_t kMostReadBytes = 128 * kKiB;
-
-size_t merge_cost(const RowFile& run) { return std::max(kLeastReadBytes, run.read_memory()); }
-
-size_t merge_cost(const std::vector<RowFile>& runs) {
-  size_t cost = 0;
-  for (const RowFile& run : runs) cost += merge_cost(run);
-  return cost;
-}
-
-// Sixteen bytes of a padded key, with zeros past its end, as a number that sorts as they do.
-__uint128_t as_number(std::string_view key, size_t from) {
-  if (key.size() <= from) return 0;
-  const __uint128_t number = __uint128_t{__builtin_bswap64(load<uint64_t>(key.data() + from))} << 64 |
-                             __builtin_bswap64(load<uint64_t>(key.data() + from + 8));
-  return key.size() - from < sizeof number ? number & ~(~__uint128_t{0} >> (8 * (key.size() - from))) : number;
-}
-
-// The next row of a run.
-struct RunHead {
-  explicit RunHead(RowFileReader reader) : reader(std::move(reader)) {}
-
-  void next() {
-    ended = !reader.next(row);
-    if (ended) {
-      row.rank = UINT64_MAX;
-      first = second = ~__uint128_t{0};
-      return;
-    }
-    first = as_number(row.sorted_bytes(), 0);
-    second = as_number(row.sorted_bytes(), sizeof first);
-  }
-
-  [[nodiscard]] bool before(const RunHead& other) const {
-    if (row.rank != other.row.rank) return row.rank < other.row.rank;
-    // One branch, which only long shared prefixes take.
-    if (((first ^ other.first) | (second ^ other.second)) != 0) {
-      return (int{first < other.first} | (int{first == other.first} & int{second < other.second})) != 0;
-    }
-    return !ended && (other.ended || row < other.row);
-  }
-
-  // The first 32 bytes that it sorts by.
-  __uint128_t first = 0;
-  __uint128_t second = 0;
-  StoredRow row;
-  bool ended = false;
-  RowFileReader reader;
-};
-
-// Calls `take(row, encoded)` for the first `limit` rows. `memory` is at least the runs' merge_cost.
-template <class Take>
-void merge_runs(std::vector<RowFile> runs, size_t memory, uint64_t limit, Take take) {
-  if (runs.empty()) return;
-  const size_t extra = (memory - std::min(memory, merge_cost(runs))) / runs.size();
-  std::vector<RunHead> heads;
-  heads.reserve(runs.size());
-  for (RowFile& run : runs)
-    heads.emplace_back(RowFileReader(std::move(run), std::min(kLeastReadBytes + extra, kMostReadBytes))).next();
-
-  // A tournament: each node keeps the loser of its match, so a new row plays once on each level.
-  const size_t count = heads.size();
-  std::vector<size_t> losers(2 * count);
-  std::vector<size_t> winners(2 * count);
-  std::iota(winners.begin() + static_cast<ptrdiff_t>(count), winners.end(), 0);
-  for (size_t node = count - 1; node > 0; --node) {
-    const bool second_wins = heads[winners[2 * node + 1]].before(heads[winners[2 * node]]);
-    winners[node] = winners[2 * node + second_wins];
-    losers[node] = winners[2 * node + !second_wins];
-  }
-  for (size_t winner = winners[1]; !heads[winner].ended && limit > 0; --limit) {
-    take(heads[winner].row, heads[winner].reader.encoded());
-    heads[winner].next();
-    for (size_t node = (winner + count) / 2; node > 0; node /= 2) {
-      // Swapped by arithmetic: who wins cannot be predicted.
-      const size_t swap = (winner ^ losers[node]) & -size_t{heads[losers[node]].before(heads[winner])};
-      winner ^= swap;
-      losers[node] ^= swap;
-    }
-  }
-}
-
-RowFile merge_into_one(std::vector<RowFile> runs, size_t memory, uint64_t limit, StreamWriter into) {
+RowFile merge_into_one(std::vector<RowFile> runs, const MergeLimits& limits, const Tuning& tuning, StreamWriter into) {
   RowFileWriter writer(std::move(into));
-  merge_runs(std::move(runs), memory, limit, [&](const StoredRow&, std::string_view row) { writer.add_encoded(row); });
+  merge_runs(std::move(runs), limits, tuning, [&](const StoredRow&, std::string_view row) { writer.add_encoded(row); });
   return writer.finish();
 }
 
@@ -119,20 +36,20 @@ class Sorter::Runs {
 
   void add(const StoredRow& row) {
     if (past_limit(row)) return;
-    const EncodedRow encoded(row);
-    longest_ = std::max(longest_, encoded.size());
-    if (encoded.size() > memory_ / 4) {
+    const size_t size = most_encoded_bytes(row);
+    longest_ = std::max(longest_, size);
+    if (size > memory_ / 4) {
       if (waiting_) {
         waiting_->add(row);
         return;
       }
-      RowFileWriter alone(writer(encoded.size()));
+      RowFileWriter alone(writer(size));
       alone.add(row);
       finished_.push_back(alone.finish());
       return;
     }
     if (!buffer_) buffer_.emplace(memory_);
-    if (!buffer_->add(encoded, row.rank)) {
+    if (!buffer_->add(row)) {
       flush();
       add(row);
     } else if (buffer_->count() / 2 > sorter_.limit_ && buffer_->count() >= kRowsWorthSorting) {
@@ -187,7 +104,9 @@ class Sorter::Runs {
     if (level == levels_.size()) levels_.emplace_back();
     if (levels_[level].size() >= 2 && merge_cost(levels_[level]) + merge_cost(run) > memory_) {
       buffer_.reset();
-      keep(merge_into_one(std::exchange(levels_[level], {}), memory_, sorter_.limit_, writer(0)), level + 1);
+      keep(merge_into_one(std::exchange(levels_[level], {}), {memory_, sorter_.limit_}, sorter_.context_.tuning,
+                          writer(0)),
+           level + 1);
     }
     levels_[level].push_back(std::move(run));
   }
@@ -243,7 +162,7 @@ std::deque<RowFile> Sorter::finish_runs(size_t memory) {
 
   Runs long_rows(*this, 0, memory - merge_cost(RowFile{.longest = longest()}), Runs::LongRows::run_alone);
   for (const auto& worker : workers_) {
-    RowFileReader reader(worker->take_waiting(), kLeastReadBytes);
+    RowFileReader reader(worker->take_waiting(), merge_cost(RowFile()));
     for (StoredRow row; reader.next(row); context_.advance(0)) long_rows.add(row);
   }
   long_rows.flush();
@@ -253,6 +172,7 @@ std::deque<RowFile> Sorter::finish_runs(size_t memory) {
 
 void Sorter::merge(size_t memory, const std::function<void(const StoredRow&)>& take, size_t taker_memory) {
   memory = merge_memory(memory, taker_memory);
+  const MergeLimits limits{memory, limit_, context_.threads};
   std::deque<RowFile> waiting = finish_runs(memory);
   for (;;) {
     std::vector<RowFile> runs;
@@ -266,13 +186,13 @@ void Sorter::merge(size_t memory, const std::function<void(const StoredRow&)>& t
     if (!waiting.empty()) {
       context_.begin_phase("sorting", 0);
       waiting.push_back(
-          merge_into_one(std::move(runs), memory, limit_, {store_, context_.tuning.spill_buffer_bytes, 0}));
+          merge_into_one(std::move(runs), limits, context_.tuning, {store_, context_.tuning.spill_buffer_bytes, 0}));
       context_.advance(bytes);
       continue;
     }
     context_.begin_phase("writing", bytes);
     size_t unreported = 0;
-    merge_runs(std::move(runs), memory, limit_, [&](const StoredRow& row, std::string_view encoded) {
+    merge_runs(std::move(runs), limits, context_.tuning, [&](const StoredRow& row, std::string_view encoded) {
       take(row);
       unreported += encoded.size();
       if (unreported >= kMiB) context_.advance(std::exchange(unreported, 0));

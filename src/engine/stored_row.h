@@ -29,55 +29,38 @@ struct StoredRow {
   }
 };
 
-/// A row as bytes: a head of varints, the record, and the key unless it is a part of the record.
-class EncodedRow {
- public:
-  static constexpr size_t kMaxHeadBytes = 7 * kMaxVarintBytes;
+// As bytes, a row is a head of varints, the record, and the key unless it is a part of the record.
 
-  explicit EncodedRow(const StoredRow& row) : record_(row.record), key_(row.key) {
-    const bool inside = lies_inside(key_, record_);
-    const size_t key_offset = inside ? key_.data() - record_.data() : record_.size();
-    char* at = put_varint(head_.data(), record_.size());
-    at = put_varint(at, key_offset);
-    at = put_varint(at, key_.size());
-    at = put_varint(at, row.unsorted);
-    at = put_varint(at, row.rank);
-    at = put_varint(at, row.order);
-    head_size_ = put_varint(at, zigzag(row.value)) - head_.data();
-    sorted_offset_ = head_size_ + key_offset + row.unsorted;
-    sorted_size_ = key_.size() - row.unsorted;
-    if (inside) key_ = {};
-  }
+constexpr size_t kMaxRowHeadBytes = 7 * kMaxVarintBytes;
 
-  [[nodiscard]] size_t size() const { return head_size_ + record_.size() + key_.size(); }
-  /// Where `StoredRow::sorted_bytes` is in it.
-  [[nodiscard]] size_t sorted_offset() const { return sorted_offset_; }
-  [[nodiscard]] size_t sorted_size() const { return sorted_size_; }
+/// From the start of the record.
+inline size_t key_offset_of(const StoredRow& row) {
+  return lies_inside(row.key, row.record) ? row.key.data() - row.record.data() : row.record.size();
+}
 
-  void copy_to(char* to) const {
-    to = copy_padded(to, {head_.data(), head_size_});
-    key_.copy(to + record_.copy(to, record_.size()), key_.size());
-  }
+/// What follows the record.
+inline std::string_view key_apart_of(const StoredRow& row) {
+  return lies_inside(row.key, row.record) ? std::string_view() : row.key;
+}
 
-  void append_to(StreamWriter& writer) const {
-    if (char* room = writer.room(size())) {
-      copy_to(room);
-      writer.advance_to(room + size());
-      return;
-    }
-    writer.append({head_.data(), head_size_});
-    writer.append(record_);
-    writer.append(key_);
-  }
+inline size_t most_encoded_bytes(const StoredRow& row) {
+  return kMaxRowHeadBytes + row.record.size() + key_apart_of(row).size();
+}
 
- private:
-  std::array<char, 96> head_;  // all that copy_padded may read
-  size_t head_size_;
-  size_t sorted_offset_;
-  size_t sorted_size_;
-  std::string_view record_;
-  std::string_view key_;
-};
+// These return the end of what they wrote.
+
+inline char* encode_row_head(char* to, const StoredRow& row) {
+  to = put_varint(put_varint(put_varint(to, row.record.size()), key_offset_of(row)), row.key.size());
+  return put_varint(put_varint(put_varint(put_varint(to, row.unsorted), row.rank), row.order), zigzag(row.value));
+}
+
+inline char* encode_row_text(char* to, const StoredRow& row) {
+  const std::string_view key = key_apart_of(row);
+  to += row.record.copy(to, row.record.size());
+  return to + key.copy(to, key.size());
+}
+
+inline char* encode_row(char* to, const StoredRow& row) { return encode_row_text(encode_row_head(to, row), row); }
 
 /// Returns the size of the row at `from`, of which only the head is read.
 inline size_t decode_row(const char* from, StoredRow& row) {
@@ -100,7 +83,7 @@ struct RowFile {
   size_t longest = 0;
 
   /// What a reader needs, at the least.
-  [[nodiscard]] size_t read_memory() const { return longest + EncodedRow::kMaxHeadBytes; }
+  [[nodiscard]] size_t read_memory() const { return longest + kMaxRowHeadBytes; }
 };
 
 class RowFileWriter {
@@ -108,9 +91,16 @@ class RowFileWriter {
   explicit RowFileWriter(StreamWriter writer) : writer_(std::move(writer)) {}
 
   void add(const StoredRow& row) {
-    const EncodedRow encoded(row);
-    encoded.append_to(writer_);
-    longest_ = std::max(longest_, encoded.size());
+    const size_t most = most_encoded_bytes(row);
+    longest_ = std::max(longest_, most);
+    if (char* room = writer_.room(most)) {
+      writer_.advance_to(encode_row(room, row));
+      return;
+    }
+    std::array<char, kMaxRowHeadBytes> head;
+    writer_.append({head.data(), encode_row_head(head.data(), row)});
+    writer_.append(row.record);
+    writer_.append(key_apart_of(row));
   }
   void add_encoded(std::string_view row) {
     writer_.append(row);
@@ -131,7 +121,7 @@ class RowFileReader {
   /// The next row if it needs no reading, which would end the life of the rows before it.
   bool next_buffered(StoredRow& row) {
     const std::string_view bytes = reader_.buffered();
-    needed_ = EncodedRow::kMaxHeadBytes;
+    needed_ = kMaxRowHeadBytes;
     if (bytes.empty() || (bytes.size() < needed_ && !reader_.all_buffered())) return false;
     needed_ = decode_row(bytes.begin(), row);
     if (needed_ > bytes.size()) return false;

@@ -23,7 +23,9 @@ void StreamWriter::append_slowly(std::string_view bytes) {
 }
 
 void StreamWriter::flush() {
-  for (std::string_view bytes(buffer_.data(), at_); !bytes.empty();) {
+  if (at_ == nullptr) return;
+  char* const begin = end_ - buffer_bytes_;
+  for (std::string_view bytes(begin, at_); !bytes.empty();) {
     if (unused_in_extent_ == 0) {
       // Extents grow with the stream, so their list stays short and a disk reads long stretches.
       const uint64_t wanted = expected_bytes_ > stream_.size_ ? expected_bytes_ - stream_.size_
@@ -38,7 +40,7 @@ void StreamWriter::flush() {
     stream_.size_ += part.size();
     bytes.remove_prefix(part.size());
   }
-  at_ = buffer_.data();
+  at_ = begin;
 }
 
 Stream StreamWriter::finish() {

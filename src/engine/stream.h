@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <cstring>
+#include <span>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -42,6 +43,13 @@ class StreamWriter {
   StreamWriter(TempStore& store, size_t buffer_bytes, unsigned lane, uint64_t expected_bytes = 0)
       : stream_(store), buffer_bytes_(buffer_bytes), expected_bytes_(expected_bytes), lane_(lane) {}
 
+  /// Uses the caller's `buffer`, which is followed by padding, until `finish`.
+  StreamWriter(TempStore& store, std::span<char> buffer, unsigned lane) : StreamWriter(store, buffer.size(), lane) {
+    at_ = buffer.data();
+    end_ = at_ + buffer.size();
+  }
+
+  [[nodiscard]] const char* next_byte() const { return at_; }
   /// For hot loops: padded room for `size` bytes, or null. Follow with `advance_to`.
   [[nodiscard]] char* room(size_t size) const { return size < static_cast<size_t>(end_ - at_) ? at_ : nullptr; }
   void advance_to(char* at) { at_ = at; }

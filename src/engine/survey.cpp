@@ -37,6 +37,7 @@ Survey::Survey(Source& source, bool counts_keys, const Engine& engine) {
   std::vector<uint64_t> hashes;
   size_t seen = 0;
   size_t wanted = 1;
+  constexpr uint64_t kMostShare = 64;
   for (bool block_ended = true; seen < wanted && (!block_ended || reader->next_block());) {
     const Batch& batch = reader->frame();
     reader->pick_keys(KeyForm::key);
@@ -45,7 +46,7 @@ Survey::Survey(Source& source, bool counts_keys, const Engine& engine) {
     if (seen == 0) describe(batch, source.size().value_or(0), *this);
     if (!counts_keys) return;
     // If there are as many keys as records, this many hold about three hundred repeats: the birthday problem.
-    wanted = std::min(static_cast<size_t>(24 * std::sqrt(records)), engine.memory / 64);
+    wanted = std::min({static_cast<size_t>(24 * std::sqrt(records)), records / kMostShare, engine.memory / 64});
     seen += batch.size;
     for (size_t row = 0; row < batch.size; ++row) {
       if (batch.states[row] == RecordState::keyed)
@@ -55,7 +56,7 @@ Survey::Survey(Source& source, bool counts_keys, const Engine& engine) {
   if (hashes.empty()) return;
   hwy::Sorter()(hashes.data(), hashes.size(), hwy::SortAscending());
   const size_t repeats = std::ranges::unique(hashes).size();
-  keys = hashes.size() * hashes.size() / (2 * repeats + 1);
+  keys = repeats == 0 ? records : hashes.size() * hashes.size() / (2 * repeats);
 }
 
 }  // namespace bigset

@@ -9,7 +9,7 @@ namespace bigset {
 
 /// What the start of a file suggests of the whole. It decides a way of working, never which keys are looked at.
 struct Survey {
-  /// Reads the first batch. With `counts_keys`, reads on until `keys` can be estimated: some thousandths of a file.
+  /// Reads the first batch. With `counts_keys`, reads on until `keys` can be estimated: a small part of a file.
   Survey(Source& source, bool counts_keys, const Engine& engine);
 
   uint64_t records = 0;

@@ -24,15 +24,19 @@ class PackedTable {
     buckets.for_each([&](uint64_t head, const uint64_t* tail) { visit(key_of(head, tail), tail + kTailKeyWords); });
   }
 
-  [[gnu::noinline]] bool make_room(const Hasher& hasher) {
-    return buckets.make_room([&hasher](uint64_t head, const uint64_t* tail) { return hasher(key_of(head, tail)); });
-  }
-  void reset(size_t expected) { buckets.reset(expected); }
+  [[gnu::noinline]] bool make_room(const Hasher& hasher) { return buckets.make_room(hash_of(hasher)); }
+  void reserve(size_t keys, const Hasher& hasher) { buckets.reserve(keys, hash_of(hasher)); }
+  [[nodiscard]] size_t bytes_per_key() const { return buckets.bytes_per_key(); }
+  void summarise(const Hasher& hasher) { buckets.summarise(hash_of(hasher)); }
+  void reset(size_t expected, size_t may_have) { buckets.reset(expected, may_have); }
 
   Buckets buckets;
 
  private:
   static PackedKey key_of(uint64_t head, const uint64_t* tail) { return {kKind, head, kTailKeyWords == 1 ? *tail : 0}; }
+  static auto hash_of(const Hasher& hasher) {
+    return [&hasher](uint64_t head, const uint64_t* tail) { return hasher(key_of(head, tail)); };
+  }
 };
 
 /// Keys of any length. A head holds the top half of the hash, and the place of an entry in an arena, counted in words
@@ -63,7 +67,7 @@ class BytesTable {
   }
 
   [[gnu::noinline]] bool make_room(size_t key_size) {
-    if (!buckets.has_room() && !buckets.make_room([](uint64_t head, const uint64_t*) { return head; })) return false;
+    if (!buckets.has_room() && !buckets.make_room(kHashOf)) return false;
     if (bytes_with(key_size) <= charged_) return true;
     // The arena is mapped whole, and paid for in the steps by which it becomes resident.
     const bool huge = most_arena_bytes_ >= 32 * kMiB;
@@ -78,6 +82,11 @@ class BytesTable {
     return true;
   }
 
+  void reserve(size_t keys, const Hasher& /*hasher*/) { buckets.reserve(keys, kHashOf); }
+  [[nodiscard]] size_t bytes_per_key() const {
+    return buckets.bytes_per_key() + used_words_ * sizeof(uint64_t) / (buckets.size() + 1);
+  }
+
   template <class Visitor>
   void for_each(Visitor visit) {
     for (size_t place = 1; place < used_words_;) {
@@ -88,8 +97,10 @@ class BytesTable {
     }
   }
 
-  void reset(size_t expected) {
-    buckets.reset(expected);
+  void summarise(const Hasher& /*hasher*/) { buckets.summarise(kHashOf); }
+
+  void reset(size_t expected, size_t may_have) {
+    buckets.reset(expected, may_have);
     used_words_ = 1;
   }
 
@@ -97,6 +108,8 @@ class BytesTable {
   const size_t payload_words;
 
  private:
+  static constexpr auto kHashOf = [](uint64_t head, const uint64_t*) { return head; };
+
   [[nodiscard]] size_t entry_words(size_t key_size) const {
     return payload_words + (sizeof(uint32_t) + key_size + 7) / 8;
   }
@@ -116,6 +129,14 @@ struct Tables {
   PackedTable<KeyKind::word> words;
   PackedTable<KeyKind::pair> pairs;
   BytesTable bytes;
+
+  /// Calls `visit(kind, table)`.
+  template <class Visitor>
+  void for_each(Visitor visit) {
+    visit(KeyKind::word, words);
+    visit(KeyKind::pair, pairs);
+    visit(KeyKind::bytes, bytes);
+  }
 };
 
 }  // namespace bigset

@@ -108,16 +108,36 @@ class Tally {
                                 .first_position = step_starts_.back(),
                                 .checksums = checked ? &checksums : nullptr};
       Pass pass(*step.source, options, context_);
-      const auto visit = [&](const Visit& visit) { tally_batch(step, visit); };
-      // Each pause stops the threads, so they come ever more seldom.
-      for (uint64_t blocks = context_.tuning.bitmap_check_blocks;
-           !pass.run(visit, wants_bitmap(step) ? blocks : UINT64_MAX); blocks += blocks / 2) {
-        consider_bitmap(pass.next_position());
-      }
+      read_step(step, pass);
       flush_hot_keys(step.rule, pass.next_position());
       if (checked) engine_.check_unchanged(*step.source, checksums);
       step_starts_.push_back(pass.next_position());
     }
+  }
+
+  void read_step(const Step& step, Pass& pass) {
+    const auto visit = [&](const Visit& visit) { tally_batch(step, visit); };
+    // Each pause stops the threads, so they come ever more seldom.
+    for (uint64_t blocks = context_.tuning.pause_blocks;;) {
+      const bool pauses = blocks > 0 && adds_keys(step.rule.action) && may_change_tables();
+      const size_t keys_before = keys_held();
+      if (pass.run(visit, pauses ? blocks : UINT64_MAX)) return;
+      blocks += keys_held() > keys_before ? (blocks + 1) / 2 : blocks;
+      if (wants_bitmap(step)) consider_bitmap(pass.next_position());
+      if (may_change_tables()) grow_tables(step);
+    }
+  }
+
+  [[nodiscard]] bool may_change_tables() const { return !bitmap_ && std::ranges::none_of(shards_, &Shard::frozen); }
+
+  // A table that grows during a read holds up every thread. Here all grow at once, and if possible only once.
+  void grow_tables(const Step& step) {
+    const uint64_t bytes = &step == &plan_.steps.front() ? step.source->size().value_or(0) : 0;
+    const double share = bytes > 0 ? static_cast<double>(context_.phase_done()) / static_cast<double>(bytes) : 0;
+    // Some is left for other kinds of keys.
+    const size_t memory = budget_->left() / 16 * 15 / shards_.size();
+    for_each_parallel(shards_.size(), context_.threads,
+                      [&](unsigned, size_t index) { shards_[index]->grow_ahead(share, memory); });
   }
 
   void tally_batch(const Step& step, const Visit& visit) {
@@ -232,22 +252,18 @@ class Tally {
   }
 
   [[nodiscard]] bool wants_bitmap(const Step& step) const {
-    return context_.tuning.bitmap_check_blocks > 0 && packing_.pack && first_round_ && !bitmap_ && !plan_.take_keys &&
-           std::ranges::none_of(plan_.steps, [](const Step& any) { return any.sift != nullptr; }) && mostly_numbers_ &&
-           step.rule.action == Action::first && std::ranges::all_of(plan_.steps, IdBitmap::can_apply, &Step::rule) &&
-           std::ranges::none_of(shards_, &Shard::frozen);
+    return packing_.pack && first_round_ && may_change_tables() && !plan_.take_keys &&
+           std::ranges::none_of(plan_.steps, [](const Step& any) { return any.sift != nullptr; }) &&
+           step.rule.action == Action::first && std::ranges::all_of(plan_.steps, IdBitmap::can_apply, &Step::rule);
   }
 
   void consider_bitmap(uint64_t records) {
     const size_t keys = keys_held();
-    if (keys <= 2 * keys_at_last_check_ || std::ranges::any_of(shards_, &Shard::frozen)) return;
-    keys_at_last_check_ = keys;
-    mostly_numbers_ = keys < context_.tuning.batch_records || shards_.front()->holds_mostly_numbers();
-    if (!mostly_numbers_) return;
+    if (keys == 0) return;
     constexpr uint64_t kBytesPerId = 11;
     const uint64_t bytes = text_bytes(plan_);
     const uint64_t expected = bytes == UINT64_MAX ? keys : keys * std::max<uint64_t>(bytes / kBytesPerId / records, 1);
-    bitmap_ = IdBitmap::take_over(shards_, expected, *budget_, context_.tuning);
+    bitmap_ = IdBitmap::take_over(shards_, expected, *budget_, context_);
     if (bitmap_) packing_.id_limit = bitmap_->limit();
   }
 
@@ -266,8 +282,6 @@ class Tally {
   std::optional<Budget> budget_;
   std::vector<std::unique_ptr<Shard>> shards_;
   std::unique_ptr<IdBitmap> bitmap_;
-  bool mostly_numbers_ = true;
-  size_t keys_at_last_check_ = 0;
   std::vector<uint64_t> step_starts_;
 };
 

@@ -9,6 +9,7 @@
 #include "input/decoder.h"
 #include "input/decompress.h"
 #include "input/line_ends.h"
+#include "input/scan_memory.h"
 #include "input/set_text.h"
 #include "input/transcode.h"
 #include "platform/fail.h"
@@ -151,8 +152,10 @@ void InputFile::settle_lines(std::string_view head) {
   // The first line or two of a slow pipe say little about the rest.
   const size_t least_mean = slow_ ? 16 : 1;
   const size_t mean = std::max<size_t>(head.size() / (std::ranges::count(head, terminator_) + 1), least_mean);
-  const Tuning& tuning = raw_.context().tuning;
-  block_bytes_ = std::min(tuning.max_block_bytes, tuning.block_records * mean);
+  const Context& context = raw_.context();
+  block_bytes_ = std::min(context.tuning.max_block_bytes, context.tuning.block_records * mean);
+  // A thread whose range holds no start of a record would only wait for the others.
+  if (is_plain() && 2 * mean >= kLineEndBytes) block_bytes_ += ScanMemory::cursor_growth(context) / 2;
 }
 
 char InputFile::csv_terminator(std::optional<std::string_view> separator) {

@@ -22,6 +22,10 @@ size_t stream_need(const InputFile* file) { return file->is_plain() ? 0 : Stream
 
 }  // namespace
 
+size_t ScanMemory::cursor_growth(const Context& context) {
+  return std::min<uint64_t>(context.memory / kCursorShare / context.threads, kMostCursorGrowth);
+}
+
 ScanMemory::ScanMemory(std::span<InputFile* const> files, const Context& context) {
   uint64_t whole_file = 0;  // With a spare byte, into which the end is read.
   size_t largest_stream = 0;
@@ -32,9 +36,10 @@ ScanMemory::ScanMemory(std::span<InputFile* const> files, const Context& context
     all_streams += stream_need(file);
   }
   const size_t usual_block = context.tuning.max_block_bytes + kOvershootBytes;
-  const size_t growth = std::min<uint64_t>(context.memory / kCursorShare / context.threads, kMostCursorGrowth);
+  const size_t growth = cursor_growth(context);
   per_cursor = std::min<uint64_t>(usual_block + growth, whole_file);
-  if (per_cursor < whole_file) long_record = std::min<uint64_t>(usual_block + context.record_limit, whole_file);
+  if (per_cursor < whole_file)
+    long_record = std::min<uint64_t>(usual_block + growth / 2 + context.record_limit, whole_file);
   streams = std::max<uint64_t>(largest_stream, std::min<uint64_t>({all_streams, context.threads * largest_stream,
                                                                    context.memory / kStreamShare}));
 }

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "input/bad_record.h"
+#include "keys/json_memo.h"
 #include "keys/json_paths.h"
 #include "platform/buffer.h"
 #include "platform/fail.h"
@@ -41,28 +42,6 @@ size_t count_tokens(std::string_view record) {
   return tokens;
 }
 
-// The parser's own check would refuse integers past 64 bits.
-bool is_number(std::string_view text) {
-  const auto skip = [&](std::string_view bytes) {
-    const bool found = !text.empty() && std::ranges::find(bytes, text.front()) != bytes.end();
-    text.remove_prefix(found ? 1 : 0);
-    return found;
-  };
-  const auto skip_digits = [&] {
-    const size_t size = text.size();
-    while (!text.empty() && text.front() >= '0' && text.front() <= '9') text.remove_prefix(1);
-    return text.size() < size;
-  };
-  skip("-");
-  if (!skip("0") && !skip_digits()) return false;
-  if (skip(".") && !skip_digits()) return false;
-  if (skip("eE")) {
-    skip("+-");
-    if (!skip_digits()) return false;
-  }
-  return text.empty();
-}
-
 // `start` is the first byte of a token, and `end` that of a later one.
 std::string_view spelled(const char* start, const char* end) {
   while (end[-1] == ' ' || end[-1] == '\t' || end[-1] == '\r' || end[-1] == '\n') --end;
@@ -77,6 +56,7 @@ class JsonFields::State {
 
   void look_for(std::span<const std::string> paths) {
     root_ = {};
+    memo_ = {};
     ranks_.resize(paths.size());
     longest_name_ = 0;
     for (size_t number = 0; number < paths.size(); ++number) {
@@ -87,11 +67,17 @@ class JsonFields::State {
   }
 
   void find(std::string_view record, std::span<Field> fields) {
+    if (memo_.recall(record, fields)) return;
     if (record.size() > parser_.capacity() || record.size() > most_tokens_) make_room(record);
+    scalars_.clear();
     fields_ = fields;
     has_escapes_ = record.find('\\') != std::string_view::npos;
     forget();
-    if (!read(record)) forget();
+    if (!read(record)) {
+      forget();
+    } else if (memo_.is_curious()) {
+      memo_.learn(record, scalars_, fields);
+    }
   }
 
   char* unescape(const char* text, char* out) const {
@@ -178,7 +164,7 @@ class JsonFields::State {
     if (token.front() == '"') {
       // The parser would take this string for a name, and skip a value as well.
       if (*(token.data() + token.size()) == ':') return false;
-      if (&node == &unwanted_) return true;
+      if (&node == &unwanted_ && !memo_.is_curious()) return true;
     }
     return visit_token(value, token, node);
   }
@@ -198,8 +184,11 @@ class JsonFields::State {
       if (!walked || document_.current_location().get(next) != simdjson::SUCCESS) return false;
       field = Field::plain(spelled(token.begin(), next));
     } else {
-      field = scalar(spelled(token.data(), token.data() + token.size()));
-      if (field.spelling == Field::Spelling::absent) return false;
+      const std::string_view text = spelled(token.data(), token.data() + token.size());
+      if (text.front() == '"' ? text.size() < 2 || text.back() != '"' : !is_bare_json_scalar(text)) return false;
+      if (memo_.is_curious()) scalars_.push_back(text);
+      if (node.targets.empty()) return true;
+      field = json_scalar_field(text);
     }
     for (const auto [path, rank] : node.targets) {
       if (fields_[path].spelling != Field::Spelling::absent && ranks_[path] < rank) continue;
@@ -207,19 +196,6 @@ class JsonFields::State {
       ranks_[path] = rank;
     }
     return true;
-  }
-
-  [[nodiscard]] Field scalar(std::string_view text) const {
-    if (text.front() == '"') {
-      if (text.size() < 2 || text.back() != '"') return {};
-      text = text.substr(1, text.size() - 2);
-      const bool escaped = has_escapes_ && text.find('\\') != std::string_view::npos;
-      return {text, escaped ? Field::Spelling::json_escaped : Field::Spelling::plain};
-    }
-    if (is_number(text) || text == "true" || text == "false") return Field::plain(text);
-    // Python writes these.
-    if (text == "NaN" || text == "Infinity" || text == "-Infinity") return Field::plain(text);
-    return text == "null" ? Field{text, Field::Spelling::null} : Field{};
   }
 
   const Context& context_;
@@ -234,13 +210,15 @@ class JsonFields::State {
   std::span<Field> fields_;
   std::vector<uint32_t> ranks_;
   bool has_escapes_ = false;
+  JsonMemo memo_;
+  std::vector<std::string_view> scalars_;  ///< Of a record that `memo_` is curious about.
 };
 
 JsonFields::JsonFields(const Context& context) : state_(std::make_unique<State>(context)) {}
 JsonFields::~JsonFields() = default;
 
 size_t JsonFields::memory_needed(const Context& context) {
-  return context.memory / kMemoryShare / context.threads + kUsualRecord * kBytesPerToken;
+  return context.memory / kMemoryShare / context.threads + kUsualRecord * kBytesPerToken + JsonMemo::kMemory;
 }
 
 void JsonFields::look_for(std::span<const std::string> paths) { state_->look_for(paths); }

@@ -48,6 +48,7 @@ class Context {
   void begin_phase(const char* phase, uint64_t total);
   /// Adds to the phase's progress, and throws if the caller has cancelled.
   void advance(uint64_t bytes);
+  [[nodiscard]] uint64_t phase_done() const { return progress_.done; }
 
  private:
   uint64_t spare_;

@@ -47,16 +47,15 @@ void for_each_parallel(size_t items, unsigned threads, const std::function<void(
 }
 
 void Turn::wait_slowly(uint64_t ticket) {
-  // A turn usually comes within microseconds, sooner than a sleeping thread could wake. Yielding lets a pipe's writer,
-  // or the holder of the turn, have the core if they need it.
+  // Yielding lets a pipe's writer, or the holder of the turn, have the core if they need it.
   constexpr int kYields = 400;
-  for (int i = 0; i < kYields; ++i) {
-    if (next_.load(std::memory_order_acquire) == ticket) return;
+  for (int i = 0; i < kYields && waiting_ == Waiting::briefly; ++i) {
+    if (next_.load(std::memory_order_acquire) >= ticket) return;
     std::this_thread::yield();
   }
   std::unique_lock lock(mutex_);
   ++sleepers_;
-  woken_.wait(lock, [&] { return next_ == ticket || cancelled_; });
+  woken_.wait(lock, [&] { return next_ >= ticket || cancelled_; });
   --sleepers_;
   if (cancelled_) fail("cancelled");
 }

@@ -37,17 +37,25 @@ void for_each_parallel(size_t items, unsigned threads, const std::function<void(
 /// Lets the holders of tickets through one at a time, in order of ticket.
 class alignas(64) Turn {
  public:
+  /// A turn usually comes within microseconds, sooner than a sleeping thread could wake. Where it does not, or there
+  /// are more threads than cores, waiters should sleep at once.
+  enum class Waiting : bool { briefly, asleep };
+  explicit Turn(Waiting waiting = Waiting::briefly) : waiting_(waiting) {}
+
   void start_at(uint64_t ticket) { next_ = ticket; }
   /// Throws once cancelled.
   void wait(uint64_t ticket) {
-    if (next_.load(std::memory_order_acquire) != ticket) wait_slowly(ticket);
+    if (next_.load(std::memory_order_acquire) < ticket) wait_slowly(ticket);
   }
+  /// Waits until `ticket` has been passed.
+  void wait_past(uint64_t ticket) { wait(ticket + 1); }
   void pass();
   void cancel();
 
  private:
   void wait_slowly(uint64_t ticket);
 
+  const Waiting waiting_;
   std::atomic<uint64_t> next_ = 0;
   std::atomic<unsigned> sleepers_ = 0;
   std::atomic<bool> cancelled_ = false;

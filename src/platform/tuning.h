@@ -38,8 +38,8 @@ struct Tuning {
   /// Input for each partition. Less would resolve a little sooner, but writing to more buffers misses the cache.
   size_t partition_bytes = 16 * kMiB;
 
-  /// How often the keys so far are looked at to see whether a bitmap of IDs would pay. 0: never.
-  uint64_t bitmap_check_blocks = 32;
+  /// When a read first pauses, to see whether a bitmap of IDs would pay and how far the tables should grow. 0: never.
+  uint64_t pause_blocks = 32;
   /// Zeroing this much bitmap costs what one key costs in a table.
   uint64_t bitmap_bytes_per_key = 256;
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "keys/cells.h"
+#include "keys/json_fields.h"
 #include "keys/line_fields.h"
 #include "keys/log_fields.h"
 #include "keys/regular_rows.h"
@@ -150,6 +151,58 @@ TEST_P(KeyKernels, RegularRowsAgreeWithCells) {
     ASSERT_EQ(key, expected_key(shape, cells)) << row;
   }
   EXPECT_GT(taken, kRounds / 2);
+}
+
+// A finder that has seen no record has no pattern, and must parse.
+TEST_P(KeyKernels, JsonPatternsFindWhatParsingDoes) {
+  const Job job;
+  const Context context(job);
+  const Texts paths = {"a", "b.c", "/d/1", "e"};
+  const Texts scalars = {"0",
+                         "7",
+                         "-1.5e3",
+                         "01",
+                         "1.",
+                         "true",
+                         "null",
+                         "nul",
+                         "NaN",
+                         R"("")",
+                         R"("é")",
+                         R"("\"")",
+                         R"("\\")",
+                         R"("\")",
+                         "\"\xC3\"",
+                         "\"\t\"",
+                         "[]",
+                         "{}",
+                         "",
+                         "1 ",
+                         std::string(40, '9'),
+                         '"' + std::string(70, 'x') + '"'};
+  const auto values_of = [&](JsonFields& finder, std::string_view record) {
+    std::vector<Field> fields(paths.size());
+    finder.find(record, fields);
+    std::vector<std::pair<Field::Spelling, std::string>> values;
+    values.reserve(fields.size());
+    for (const Field& field : fields) values.emplace_back(field.spelling, field.text);
+    return values;
+  };
+  const std::string_view noise = "\"\\{}[],: 1\x01\xC3";
+  JsonFields experienced(context);
+  experienced.look_for(paths);
+  for (int i = 0; i < 4000; ++i) {
+    std::string record =
+        i % 5 == 0 ? R"({"a": ? , "a":?})" : R"({"a":?,"b":{"c":?,"a name of more than 32 bytes...":?},"d":[?,?]})";
+    for (size_t at = 0; (at = record.find('?')) != std::string::npos;) {
+      record.replace(at, 1, scalars[below(below(3) == 0 ? scalars.size() : 3)]);
+    }
+    if (below(6) == 0) record.replace(below(record.size()), below(3), draw(2, noise));
+    JsonFields fresh(context);
+    fresh.look_for(paths);
+    const std::string_view text = padded(record, noise);
+    ASSERT_EQ(values_of(experienced, text), values_of(fresh, text)) << record;
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(EveryTarget, KeyKernels, testing::ValuesIn(hwy::SupportedAndGeneratedTargets()),

@@ -120,7 +120,7 @@ class ModelTest : public testing::TestWithParam<int> {
     tuning_.spill_buffer_bytes = one_of<size_t>({32, 500});
     tuning_.max_partitions = one_of<size_t>({2, 32});
     tuning_.partition_bytes = 100;
-    tuning_.bitmap_check_blocks = below(3);
+    tuning_.pause_blocks = below(3);
     tuning_.bitmap_bytes_per_key = kMiB;
     tuning_.hot_keys = one_of<size_t>({0, 4, 1024});
     tuning_.sieve_above = one_of({0.0, 1.0});
