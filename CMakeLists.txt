@@ -42,10 +42,11 @@ set(bigset_common_headers
 file(GLOB library_sources CONFIGURE_DEPENDS
   src/platform/*.cpp src/input/*.cpp src/keys/*.cpp src/engine/*.cpp src/output/*.cpp src/sets/*.cpp src/commands/*.cpp
   src/cluster/*.cpp)
-# Highway compiles a kernel's file once for each target, so it cannot be joined to others.
+# Highway compiles a kernel's file once for each target, and xxHash's dispatcher redefines its names, so such files
+# cannot be joined to others.
 foreach(source ${library_sources})
-  file(STRINGS ${source} is_kernel REGEX "hwy/foreach_target.h")
-  if(is_kernel)
+  file(STRINGS ${source} stands_alone REGEX "hwy/foreach_target.h|xxh_x86dispatch.h")
+  if(stands_alone)
     set_source_files_properties(${source} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   endif()
 endforeach()

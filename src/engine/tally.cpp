@@ -122,18 +122,23 @@ class Tally {
       const bool pauses = blocks > 0 && adds_keys(step.rule.action) && may_change_tables();
       const size_t keys_before = keys_held();
       if (pass.run(visit, pauses ? blocks : UINT64_MAX)) return;
-      blocks += keys_held() > keys_before ? (blocks + 1) / 2 : blocks;
+      const double share = share_read(step);
+      blocks += share > 0 || keys_held() == keys_before ? 3 * blocks : (blocks + 1) / 2;
       if (wants_bitmap(step)) consider_bitmap(pass.next_position());
-      if (may_change_tables()) grow_tables(step);
+      if (may_change_tables()) grow_tables(share);
     }
   }
 
   [[nodiscard]] bool may_change_tables() const { return !bitmap_ && std::ranges::none_of(shards_, &Shard::frozen); }
 
-  // A table that grows during a read holds up every thread. Here all grow at once, and if possible only once.
-  void grow_tables(const Step& step) {
+  // 0 if that is unknown, or says nothing of the keys to come.
+  [[nodiscard]] double share_read(const Step& step) const {
     const uint64_t bytes = &step == &plan_.steps.front() ? step.source->size().value_or(0) : 0;
-    const double share = bytes > 0 ? static_cast<double>(context_.phase_done()) / static_cast<double>(bytes) : 0;
+    return bytes > 0 ? static_cast<double>(context_.phase_done()) / static_cast<double>(bytes) : 0;
+  }
+
+  // A table that grows during a read holds up every thread. Here all grow at once, and if possible only once.
+  void grow_tables(double share) {
     // Some is left for other kinds of keys.
     const size_t memory = budget_->left() / 16 * 15 / shards_.size();
     for_each_parallel(shards_.size(), context_.threads,

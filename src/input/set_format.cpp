@@ -1,15 +1,14 @@
 #include "input/set_format.h"
 
-#include <xxhash.h>
-
 #include <array>
 
+#include "platform/checksum.h"
 #include "platform/fail.h"
 
 namespace bigset {
 namespace {
 
-uint64_t checksum(const char* bytes, size_t size, uint64_t seed) { return XXH3_64bits_withSeed(bytes, size, seed); }
+uint64_t checksum(const char* bytes, size_t size, uint64_t seed) { return checksum_of({bytes, size}, seed); }
 
 }  // namespace
 

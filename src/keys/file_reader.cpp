@@ -1,13 +1,12 @@
 #include "keys/file_reader.h"
 
-#include <isa-l/crc.h>
-
 #include <algorithm>
 #include <atomic>
 #include <exception>
 
 #include "keys/framer.h"
 #include "keys/picker.h"
+#include "platform/checksum.h"
 #include "platform/fail.h"
 
 namespace bigset {
@@ -94,9 +93,7 @@ class FileReader final : public Reader {
         fail("{}: {}", entry_->file.name(), fault.what());
       }
     }
-    auto* bytes = reinterpret_cast<uint8_t*>(const_cast<char*>(text_.data()));
-    const uint32_t crc = crc32_iscsi(bytes, static_cast<int>(text_.size()), cursor_.number_in_file() + 1);
-    return {cursor_.file(), crc};
+    return {cursor_.file(), checksum_of(text_, cursor_.number_in_file())};
   }
 
  private:

@@ -15,6 +15,13 @@ void make_views(const char* text, const uint32_t* __restrict ends, size_t count,
   for (size_t i = 1; i < count; ++i) records[i] = {text + ends[i - 1] + 1, ends[i] - ends[i - 1] - 1};
 }
 
+// Looking through the text is quicker than looking at each record's end, unless records are long.
+bool may_have_crlf(std::string_view text, std::span<const uint32_t> ends) {
+  constexpr size_t kLongRecord = 48;
+  if (text.size() <= ends.size() * kLongRecord) return text.find('\r') != std::string_view::npos;
+  return std::ranges::any_of(ends, [before = text.begin() - 1](uint32_t end) { return before[end] == '\r'; });
+}
+
 void drop_carriage_returns(std::span<std::string_view> records) {
   for (std::string_view& record : records) record.remove_suffix(record.ends_with('\r') ? 1 : 0);
 }
@@ -47,11 +54,7 @@ std::span<const std::string_view> Framer::next_batch() {
   const std::span<std::string_view> records(records_.data(), count);
   make_views(text.begin(), ends_.data(), count, records.data());
   if (layout_->escaped) unescape(records, text.size());
-  if (allows_crlf_) {
-    // Looking through the text is quicker than looking at each record's end, unless records are long.
-    constexpr size_t kLongRecord = 48;
-    if (text.size() > count * kLongRecord || text.find('\r') != std::string_view::npos) drop_carriage_returns(records);
-  }
+  if (allows_crlf_ && may_have_crlf(text, {ends_.data(), count})) drop_carriage_returns(records);
   if (!layout_->dialect.quoting) {
     lines_ = count;
   } else if (count < found) {
