@@ -33,6 +33,11 @@ target_compile_options(bigset_warnings INTERFACE
 # What code that includes headers from src/ needs.
 add_library(bigset_internals INTERFACE)
 target_include_directories(bigset_internals INTERFACE src)
+target_compile_definitions(bigset_internals INTERFACE
+  # The kernels keep vectors in structs, which SVE's cannot be, so Arm gets NEON.
+  "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)"
+  # On Arm, xxHash 0.8.1 would otherwise break the aliasing rules when it reads an integer.
+  XXH_FORCE_MEMORY_ACCESS=0)
 target_link_libraries(bigset_internals INTERFACE bigset_warnings ${bigset_dependencies})
 
 # Parsing these is most of the time that a file takes to compile.

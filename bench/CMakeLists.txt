@@ -9,6 +9,9 @@ if(BIGSET_BUILD_BENCH)
   add_executable(bigset-read-only read_only.cpp)
   target_link_libraries(bigset-read-only PRIVATE bigset bigset_internals)
 
+  add_executable(bigset-library library.cpp)
+  target_link_libraries(bigset-library PRIVATE bigset bigset_warnings CLI11::CLI11 fmt::fmt)
+
   find_package(benchmark REQUIRED)
   add_executable(bigset-kernels kernels.cpp)
   target_link_libraries(bigset-kernels PRIVATE bigset bigset_internals benchmark::benchmark)

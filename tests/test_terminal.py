@@ -120,6 +120,14 @@ def test_diff_is_coloured_unless_no_color_is_set(bigset, show):
     assert "\x1b" not in show("top", "-q", *inputs, NO_COLOR="1")
 
 
+@pytest.mark.parametrize("no_color", ["", "1"])
+def test_a_record_cannot_redraw_a_diff(bigset, show, no_color):
+    long = "é" * 5000
+    inputs = bigset.write("a", f"x\ty\x1b[2J\rz\n{long}\n"), bigset.write("b", "\n")
+    shown = show("diff", "-q", *inputs, status=1, NO_COLOR=no_color)
+    assert visible(shown) == ["< x\ty\\x1b[2J\\rz", f"< {long}", "> "]
+
+
 def test_json_is_not_dressed_up(bigset, show):
     assert visible(show("top", "--json", bigset.write("in", "a\n"))) == ['{"key":"a","count":1}']
 

@@ -30,6 +30,7 @@ class Setting:
     memory: str = ""  # By default the job's.
     threads: int = 0  # By default all.
     piped: bool = False
+    through: Literal["command line", "library", "callback"] = "command line"
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class Job:
     key: Key = WHOLE_LINE
     memory: str = "256M"
     settings: tuple[Setting, ...] = (Setting(),)
-    against: Literal["peers", "cat", "decompression", "one thread", "ten times the input"] = "peers"
+    against: Literal["peers", "cat", "decompression", "one thread", "ten times the input", "command line"] = "peers"
     peers: tuple[str, ...] = tuple(PEERS)
 
 
@@ -71,6 +72,8 @@ class Lineup:
                 return [Contestant(name, (name, "-dc", *task.files), reference, in_order=True) for name in programs]
             case "one thread":
                 return [self._bigset(job, Setting("bigset -j 1", threads=1))]
+            case "command line":
+                return [self._bigset(job, Setting("command line"))]
             case "ten times the input":
                 larger = replace(job, inputs=tuple(source.scaled(10) for source in job.inputs))
                 return [self._bigset(larger, Setting("bigset, 10× input"))]
@@ -80,8 +83,11 @@ class Lineup:
 
     def _bigset(self, job: Job, setting: Setting) -> Contestant:
         files = self.task(job).files
-        command = (str(self.bigset), *BIGSET_ARGUMENTS.get(job.operation, job.operation).split(), *job.key.flags)
+        program = self.bigset if setting.through == "command line" else self.bigset.parent / "bench/bigset-library"
+        command = (str(program), *BIGSET_ARGUMENTS.get(job.operation, job.operation).split(), *job.key.flags)
         command += ("-m", setting.memory or job.memory)
+        if setting.through == "callback":
+            command += ("--callback",)
         if setting.threads:
             command += ("-j", str(setting.threads))
         pipes = " ".join(f"<(cat {file})" for file in files)

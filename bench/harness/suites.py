@@ -74,6 +74,9 @@ GROWTH = [
     for job in MAIN
 ]
 
+LIBRARY_SETTINGS = (Setting("to a descriptor", through="library"), Setting("to a callback", through="callback"))
+LIBRARY = [replace(job, settings=LIBRARY_SETTINGS, against="command line") for job in MAIN]
+
 ODD = [
     Job(source.name, "uniq", (source,), key)
     for source, key in (
@@ -137,6 +140,7 @@ SUITES = {
     "tight": Suite("the eight jobs in 32M, and from pipes; peers keep their memory and files", TIGHT),
     "small": Suite("small inputs, whole process", SMALL),
     "scaling": Suite("two threads against one, and a tenth of the input against all of it", THREADS + GROWTH),
+    "library": Suite("the eight jobs through the library, against the command line", LIBRARY),
     "odd": Suite("uniq on odd data", ODD),
     "commands": Suite("count, minus, stats, --sort and --last", COMMANDS),
     "formats": Suite("keys from CSV, JSON Lines, logs and regexes, and changed records", FORMATS),

@@ -36,12 +36,16 @@ Report run_uniq(Request& request, Console& /*console*/) {
 
 Report run_diff(Request& request, Console& console) {
   Job& job = request.job;
-  if (is_for_display(job, console) && console.output().has_colour) {
+  if (is_for_display(job, console)) {
     job.output.on_row = [&](const Row& row) {
       const std::string_view colour = row.op == '<' ? kRed : row.op == '>' ? kGreen : row.op == '-' ? kMagenta : kCyan;
-      console.print(fmt::format("{}{} ", colour, row.op));
-      console.print(job.output.keys ? row.key : row.record);
-      console.print(fmt::format("{}\n", kPlain));
+      const Stream& output = console.output();
+      std::string line = fmt::format("{} ", row.op);
+      std::string_view text = job.output.keys ? row.key : row.record;
+      do {
+        line += take_printable(text);
+        console.print(output.paint(colour, std::exchange(line, {})) + (text.empty() ? "\n" : ""));
+      } while (!text.empty());
     };
   }
   return diff(job, {.repeats = request.repeats, .ignore = request.ignore});

@@ -62,6 +62,17 @@ std::string printable(std::string_view bytes) {
   return text;
 }
 
+std::string take_printable(std::string_view& bytes) {
+  constexpr size_t kPieceBytes = 4096;
+  std::string text;
+  while (!bytes.empty() && text.size() < kPieceBytes) {
+    const bool is_tab = bytes.front() == '\t';
+    const Glyph glyph = take_glyph(bytes);
+    text += is_tab ? "\t" : glyph.text;
+  }
+  return text;
+}
+
 std::string printable(std::string_view bytes, size_t width) {
   // A key may be of any size, and only its ends can show.
   const size_t end_bytes = 8 * width;

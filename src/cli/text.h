@@ -10,6 +10,8 @@ namespace bigset::cli {
 
 /// Valid UTF-8 on one line, with control characters and stray bytes spelt out: `\t`, `\x1b`, `\u202e`.
 std::string printable(std::string_view bytes);
+/// The same, but keeping TABs, for a few thousand bytes that it takes from the front of `bytes`.
+std::string take_printable(std::string_view& bytes);
 /// As `printable`, in at most `width` columns. What is too long loses its middle to "…".
 std::string printable(std::string_view bytes, size_t width);
 /// The terminal columns that printable text takes.

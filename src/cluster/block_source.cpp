@@ -6,6 +6,7 @@
 #include <atomic>
 
 #include "cluster/block_row.h"
+#include "engine/counting_scan.h"
 #include "platform/fail.h"
 
 namespace bigset {
@@ -88,19 +89,6 @@ class BlockSource::BlockReader final : public Reader {
   Batch batch_;
 };
 
-class BlockSource::BlockScan final : public Scan {
- public:
-  explicit BlockScan(const BlockSource& source) : source_(source) {}
-
-  std::unique_ptr<Reader> reader() override { return std::make_unique<BlockReader>(source_, next_); }
-  void cancel() override {}
-  void finish() override {}
-
- private:
-  const BlockSource& source_;
-  std::atomic<uint64_t> next_ = 0;
-};
-
 BlockSource::BlockSource(const BlockFile& file, std::span<const BlockFile::Entry> blocks, bool joined, Context& context)
     : file_(file), blocks_(blocks), joined_(joined), context_(context) {
   for (const BlockFile::Entry& block : blocks) {
@@ -118,6 +106,9 @@ size_t BlockSource::scan_memory() const {
          (longest_ + tuning.max_block_bytes + kDecompressorBytes + kBytesPerRow * tuning.batch_records);
 }
 
-std::unique_ptr<Scan> BlockSource::scan(bool /*any_order*/) { return std::make_unique<BlockScan>(*this); }
+std::unique_ptr<Scan> BlockSource::scan(bool /*any_order*/) {
+  return std::make_unique<CountingScan>(
+      [this](std::atomic<uint64_t>& claimed) { return std::make_unique<BlockReader>(*this, claimed); });
+}
 
 }  // namespace bigset

@@ -29,7 +29,6 @@ class BlockSource final : public Source {
 
  private:
   class BlockReader;
-  class BlockScan;
 
   const std::string name_ = "the shuffled data";
   const BlockFile& file_;

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "commands/run.h"
+#include "input/pipe.h"
 #include "platform/fail.h"
 #include "sets/set_cursor.h"
 
@@ -12,14 +13,8 @@ namespace {
 File open_seekable(const std::string& path, Context& context) {
   File file = path == "-" ? File::borrow(STDIN_FILENO, "standard input") : File::open(path, O_RDONLY);
   if (S_ISREG(file.status().st_mode)) return file;
-  File copy = File::temporary(context.temp_dir, file.name());
-  const Buffer buffer(context.tuning.max_block_bytes);
-  while (const size_t size = file.read_some(buffer.data(), buffer.size())) {
-    if (context.take_temp(size) < size) context.fail_temp_full();
-    copy.write({buffer.data(), size});
-    context.temp_written += size;
-  }
-  return copy;
+  const std::string name = file.name();
+  return Pipe(std::move(file), context).copy_to_temp(name);
 }
 
 }  // namespace

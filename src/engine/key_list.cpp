@@ -2,13 +2,15 @@
 
 #include <atomic>
 
+#include "engine/counting_scan.h"
+
 namespace bigset {
 namespace {
 
 // The whole list is one block, so that only one reader at a time holds a long key.
 class ListReader : public Reader {
  public:
-  ListReader(std::vector<RowFile>& files, std::atomic<bool>& claimed, Context& context)
+  ListReader(std::vector<RowFile>& files, std::atomic<uint64_t>& claimed, Context& context)
       : files_(files),
         claimed_(claimed),
         context_(context),
@@ -16,7 +18,7 @@ class ListReader : public Reader {
         states_(context.tuning.batch_records),
         batch_{0, keys_.data(), keys_.data(), states_.data()} {}
 
-  std::optional<uint64_t> next_block() override { return claimed_.exchange(true) ? std::nullopt : std::optional(0); }
+  std::optional<uint64_t> next_block() override { return claimed_++ > 0 ? std::nullopt : std::optional(0); }
 
   Batch& frame() override {
     batch_.size = 0;
@@ -44,26 +46,12 @@ class ListReader : public Reader {
 
  private:
   std::vector<RowFile>& files_;
-  std::atomic<bool>& claimed_;
+  std::atomic<uint64_t>& claimed_;
   Context& context_;
   std::optional<RowFileReader> reader_;
   Padded<std::string_view> keys_;
   Padded<RecordState> states_;
   Batch batch_;
-};
-
-class ListScan : public Scan {
- public:
-  ListScan(std::vector<RowFile> files, Context& context) : files_(std::move(files)), context_(context) {}
-
-  std::unique_ptr<Reader> reader() override { return std::make_unique<ListReader>(files_, claimed_, context_); }
-  void cancel() override {}
-  void finish() override {}
-
- private:
-  std::vector<RowFile> files_;
-  std::atomic<bool> claimed_ = false;
-  Context& context_;
 };
 
 }  // namespace
@@ -85,7 +73,8 @@ size_t KeyList::finish() {
 }
 
 std::unique_ptr<Scan> KeyList::scan(bool /*any_order*/) {
-  return std::make_unique<ListScan>(std::move(files_), context_);
+  return std::make_unique<CountingScan>(
+      [this](std::atomic<uint64_t>& claimed) { return std::make_unique<ListReader>(files_, claimed, context_); });
 }
 
 }  // namespace bigset

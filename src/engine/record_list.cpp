@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 
+#include "engine/counting_scan.h"
 #include "platform/views.h"
 
 namespace bigset {
@@ -45,19 +46,6 @@ class RecordList::ListReader final : public Reader {
   Batch batch_;
 };
 
-class RecordList::ListScan final : public Scan {
- public:
-  explicit ListScan(const RecordList& list) : list_(list) {}
-
-  std::unique_ptr<Reader> reader() override { return std::make_unique<ListReader>(list_, next_); }
-  void cancel() override {}
-  void finish() override {}
-
- private:
-  const RecordList& list_;
-  std::atomic<uint64_t> next_ = 0;
-};
-
 RecordList::RecordList(KeyForm form, size_t memory, size_t batch_records)
     : form_(form), batch_records_(batch_records), texts_(memory), entries_(memory / sizeof(Entry)) {}
 
@@ -79,6 +67,9 @@ bool RecordList::add(const Batch& batch, std::span<const uint32_t> rows) {
   return true;
 }
 
-std::unique_ptr<Scan> RecordList::scan(bool /*any_order*/) { return std::make_unique<ListScan>(*this); }
+std::unique_ptr<Scan> RecordList::scan(bool /*any_order*/) {
+  return std::make_unique<CountingScan>(
+      [this](std::atomic<uint64_t>& claimed) { return std::make_unique<ListReader>(*this, claimed); });
+}
 
 }  // namespace bigset

@@ -30,7 +30,6 @@ class RecordList final : public Source {
 
  private:
   class ListReader;
-  class ListScan;
 
   struct Entry {
     std::string_view record;

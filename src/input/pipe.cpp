@@ -100,8 +100,8 @@ bool Pipe::keep_whole(size_t bytes) {
   return ended_;
 }
 
-File Pipe::copy_to_temp() {
-  File copy = File::temporary(context_.temp_dir);
+File Pipe::copy_to_temp(const std::string& name) {
+  File copy = File::temporary(context_.temp_dir, name);
   const std::atomic<bool> never_cancelled = false;
   Stream stream(*this, &never_cancelled);
   const Buffer chunk(kCopyBytes);

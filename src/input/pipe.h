@@ -28,8 +28,8 @@ class Pipe {
   /// Keeps up to `bytes`, and says whether `kept()` is then all that there is.
   bool keep_whole(size_t bytes);
   [[nodiscard]] std::string_view kept() const { return {kept_.data(), kept_size_}; }
-  /// Drains the pipe into a temp file.
-  [[nodiscard]] File copy_to_temp();
+  /// Drains the pipe into a temp file, which messages call `name` if that is given.
+  [[nodiscard]] File copy_to_temp(const std::string& name = {});
 
  private:
   class Stream;

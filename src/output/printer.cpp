@@ -102,7 +102,7 @@ void Printer::Page::add_lines(const std::string_view* texts, std::span<const uin
 void Printer::Page::add(const Row& row) {
   ++rows_;
   if (printer_.on_row_) {
-    wait_turn_();
+    if (rows_ == 1) wait_turn_();
     printer_.on_row_(row);
     return;
   }

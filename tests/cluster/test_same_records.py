@@ -71,6 +71,17 @@ def test_options_and_kinds_of_file(bigset, jobs, args):
     assert lines(b"".join(parts)) == lines(local)
 
 
+def test_a_saved_set_is_an_input(bigset, jobs):
+    bigset("save", "-k", "1", "-o", "b.bset", jobs.inputs / "b.txt")
+    jobs.cluster.dfs("-put", "b.bset", "/b.bset")
+    local = bigset("minus", "-k", "1", jobs.inputs / "a.txt", "b.bset")
+    output = Path("out").absolute()
+    args = ["minus", "-k", "1", (jobs.inputs / "a.txt").as_uri(), f"{jobs.cluster.hdfs}/b.bset", "-o", output.as_uri()]
+    done = jobs.run(jobs.command("local-runner", *args, split_bytes=1_000, reducers=1))
+    assert done.returncode == 0, done.stderr
+    assert local and lines((output / "part-00000").read_bytes()) == lines(local)
+
+
 def test_one_reducer_keeps_order_and_the_header(bigset, jobs):
     args = "common -k id --sort-numeric @wide.tsv @old.csv"
     local, parts, _ = run_both(jobs, "local-runner", args, split_bytes=1_000, reducers=1)
