@@ -11,7 +11,7 @@ namespace bigset {
 Remainder::Remainder(KeyForm form, Engine& engine, size_t memory)
     : form_(form), engine_(engine), log_(memory / 2, Pages::Kind::huge) {
   const size_t rows = engine.context.tuning.batch_records;
-  for (auto& side : sides_) side = std::make_unique<RecordList>(form, memory / 10, rows);
+  for (auto& side : sides_) side = std::make_unique<RecordList>(form, memory / 6, rows);
   while (workers_.size() < engine.context.threads) workers_.push_back({KeyBatch(rows), Padded<std::string_view>(rows)});
 }
 

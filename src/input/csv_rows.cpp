@@ -123,7 +123,7 @@ size_t find_csv_ends(std::string_view text, CsvRows::State& state, uint32_t* off
   return found;
 }
 
-size_t skip_csv_rows(std::string_view text, CsvRows::State& state) {
+size_t walk_to_end(std::string_view text, CsvRows::State& state) {
   size_t row_start = state.row_start;
   // Up to the first quote, any terminator ends a row.
   const std::string_view plain = text.substr(0, state.quoted ? state.walked : text.find('"', state.walked));
@@ -136,6 +136,32 @@ size_t skip_csv_rows(std::string_view text, CsvRows::State& state) {
     return true;
   });
   return state.row_start = row_start;
+}
+
+// A place before the last terminator that is outside quotes whatever came earlier, or 0. A quote that stands alone and
+// not at the start of a cell either closes one or is data, so just after it is such a place.
+size_t late_place_outside_quotes(std::string_view text, const CsvRows::State& state) {
+  const auto last_before = [&](const char* end, char byte) {
+    const char* begin = text.data() + state.walked;
+    return static_cast<const char*>(memrchr(begin, byte, end - begin));
+  };
+  constexpr int kMostTries = 16;
+  const char* at = last_before(text.end(), state.terminator);
+  for (int tries = 0; tries < kMostTries && at != nullptr; ++tries) {
+    at = last_before(at, '"');
+    if (at == nullptr || at == text.begin()) break;
+    const bool may_open = at[-1] == state.terminator || at[-1] == ' ' || state.separator.ends_with(at[-1]);
+    if (!may_open && at[-1] != '"' && at[1] != '"') return at + 1 - text.begin();
+  }
+  return 0;
+}
+
+size_t skip_csv_rows(std::string_view text, CsvRows::State& state) {
+  if (const size_t place = late_place_outside_quotes(text, state); place > 0) {
+    CsvRows::State from_there{.separator = state.separator, .terminator = state.terminator, .walked = place};
+    if (walk_to_end(text, from_there) > 0) return (state = from_there).row_start;
+  }
+  return walk_to_end(text, state);
 }
 
 }  // namespace bigset::HWY_NAMESPACE
