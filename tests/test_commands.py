@@ -2,8 +2,8 @@
 
 import json
 import os
-import resource
 import random
+import resource
 from pathlib import Path
 
 import pytest
@@ -240,6 +240,8 @@ def test_split_gives_every_part_the_header_and_the_first_the_keyless(bigset):
 @pytest.mark.parametrize("shared", [5, 24_540, 30_000])
 def test_sorted_runs_merge_however_long_a_prefix_their_keys_share(bigset, shared):
     rng = random.Random(shared)
-    keys = [b"p" * shared + bytes(rng.choices(b"\0a\xff", k=rng.randrange(20))) for _ in range(8_000_000 // (shared + 20))]
+    keys = [
+        b"p" * shared + bytes(rng.choices(b"\0a\xff", k=rng.randrange(20))) for _ in range(8_000_000 // (shared + 20))
+    ]
     printed = bigset("uniq", "--sort", "-m", "32M", "-j", "2", stdin=b"\n".join(keys) + b"\n")
     assert printed.split(b"\n")[:-1] == sorted(set(keys))

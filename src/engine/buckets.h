@@ -71,11 +71,14 @@ class Buckets {
     if (size_ > 0) for_each_in(some, visit);
   }
 
-  /// Grows, or else freezes and returns false. `hash_of(head, tail)` places a slot anew.
+  /// Grows or fills further, or else freezes and returns false. `hash_of(head, tail)` places a slot anew.
   template <class HashOf>
   bool make_room(HashOf hash_of) {
     const size_t growth = bytes_for(count_) < kMiB / 2 ? 4 : 2;
-    if (!grow_to(std::max<size_t>(count_ * growth, 1), hash_of)) freeze();
+    if (grow_to(std::max<size_t>(count_ * growth, 1), hash_of)) return true;
+    // Longer probes cost less than spilling.
+    limit_ = count_ * (kMostPerBucket + 1);
+    if (!has_room()) freeze();
     return !frozen_;
   }
 

@@ -64,8 +64,9 @@ size_t Shard::probe_past_summary(const Buckets::Summary summary, Probing probing
   const size_t unsettled = missing + late;
   // The two lists are merged from the back, which needs no other room.
   for (; late > 0; --late) {
-    for (; missing > 0 && rows[missing - 1] > candidates[late - 1]; --missing)
+    for (; missing > 0 && rows[missing - 1] > candidates[late - 1]; --missing) {
       rows[missing - 1 + late] = rows[missing - 1];
+    }
     rows[missing - 1 + late] = candidates[late - 1];
   }
   return unsettled;
@@ -133,8 +134,10 @@ void Shard::grow_ahead(double share, size_t memory) {
     const size_t capacity = table.buckets.capacity();
     const size_t expected = std::max(forecast.soon(keys), share > 0 ? forecast.at_end(keys, share) : 0);
     if (expected <= capacity) return;
-    const size_t wanted =
+    size_t wanted =
         std::min(std::max(expected, 2 * capacity), static_cast<size_t>(static_cast<double>(keys) * affordable_growth));
+    // The start of an input may be unlike the rest, so a distant goal is approached in steps.
+    if (wanted > 16 * keys) wanted = 6 * keys;
     if (wanted > capacity + capacity / 4) table.reserve(wanted, hasher_);
   });
 }

@@ -38,7 +38,7 @@ class Shard {
 
   [[nodiscard]] size_t size() const;
   [[nodiscard]] Overflow& overflow() { return overflow_; }
-  /// The heads of up to about `keys` of the one-word keys, each standing for the same number of others.
+  /// About `keys` of the one-word keys, taken at random.
   [[nodiscard]] std::vector<uint64_t> sample_words(size_t keys);
   [[nodiscard]] size_t words() const { return tables_.words.buckets.size(); }
   [[nodiscard]] bool frozen() const;

@@ -132,7 +132,7 @@ class SetBlockReader {
     if (at_ > end_ || shared > key_size_ || added > text_.size() || size > key_.size()) {
       fail_damaged("a key is malformed");
     }
-    copy_padded(key_.data() + shared, {text_.data(), added});
+    copy_padded(key_.data() + shared, text_.substr(0, added));
     text_.remove_prefix(added);
     key_size_ = size;
   }
