@@ -245,3 +245,11 @@ def test_sorted_runs_merge_however_long_a_prefix_their_keys_share(bigset, shared
     ]
     printed = bigset("uniq", "--sort", "-m", "32M", "-j", "2", stdin=b"\n".join(keys) + b"\n")
     assert printed.split(b"\n")[:-1] == sorted(set(keys))
+
+
+def test_results_of_earlier_reads_leave_the_temp_space_to_later_ones(bigset):
+    text = b"".join(b"%dx\n" % number for number in range(3_000_000))
+    assert (
+        bigset("uniq", "-m", "32M", "--max-temp", "3M", bigset.write("in", text + text[:1000].rpartition(b"\n")[0]))
+        == text
+    )

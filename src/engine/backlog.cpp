@@ -110,12 +110,26 @@ void Backlog::spool(Held& held, const Visit& visit, unsigned stage, std::span<co
   }
 }
 
-void Backlog::replay(uint64_t end_position, size_t memory) {
+std::vector<Stream> Backlog::take_logs() {
   std::vector<Stream> logs;
   for (PositionLog& log : logs_) {
     if (Stream stream = log.finish(); stream.size() > 0) logs.push_back(std::move(stream));
   }
-  if (held_.empty() || logs.empty()) return;
+  return logs;
+}
+
+size_t Backlog::keep_in_memory(uint64_t end_position, size_t memory) {
+  const Tuning& tuning = engine_.context.tuning;
+  const uint64_t bytes = (end_position - first_held_position_) / 8 + sizeof(uint64_t);
+  if (held_.empty() || bytes > std::min(memory / 8, tuning.max_mark_bytes)) return 0;
+  if (!marks_) marks_.emplace(std::vector<Stream>(), first_held_position_, end_position, memory, engine_.store, tuning);
+  marks_->add(take_logs());
+  return marks_->bytes();
+}
+
+void Backlog::replay(uint64_t end_position, size_t memory) {
+  std::vector<Stream> logs = take_logs();
+  if (held_.empty() || (logs.empty() && !marks_)) return;
 
   std::vector<RowFile> spools;
   uint64_t bytes = 0;
@@ -127,12 +141,17 @@ void Backlog::replay(uint64_t end_position, size_t memory) {
   }
   engine_.context.begin_phase("writing", bytes);
   const size_t mark_memory = memory - std::min(read_memory + kMiB, memory - memory / 16);
-  Marks marks(std::move(logs), first_held_position_, end_position, mark_memory, engine_.store, engine_.context.tuning);
+  if (marks_) {
+    marks_->add(std::move(logs));
+  } else {
+    marks_.emplace(std::move(logs), first_held_position_, end_position, mark_memory, engine_.store,
+                   engine_.context.tuning);
+  }
   for (size_t i = 0; i < held_.size(); ++i) {
     if (held_[i].spool) {
-      replay_spool(held_[i].step, std::move(spools[i]), marks);
+      replay_spool(held_[i].step, std::move(spools[i]), *marks_);
     } else {
-      replay_source(held_[i], marks);
+      replay_source(held_[i], *marks_);
     }
   }
 }

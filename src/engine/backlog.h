@@ -27,6 +27,10 @@ class Backlog {
   void select(unsigned worker, const KeyBatch& keys, std::span<const Verdict> verdicts);
   void select(unsigned worker, uint64_t position) { logs_[worker].add(position); }
 
+  /// Between reads, frees the temp space of what was selected so far, if a small part of `memory` can hold it instead.
+  /// Returns how much that takes from now on.
+  size_t keep_in_memory(uint64_t end_position, size_t memory);
+
   /// Prints the held records that were selected. All are before `end_position`.
   void replay(uint64_t end_position, size_t memory);
 
@@ -45,6 +49,7 @@ class Backlog {
   /// Takes the batch through `stage`.
   void print(const Step& step, const Visit& visit, unsigned stage, std::span<const uint32_t> rows) const;
   void spool(Held& held, const Visit& visit, unsigned stage, std::span<const Verdict> verdicts);
+  std::vector<Stream> take_logs();
   void replay_source(const Held& held, Marks& marks);
   void replay_spool(const Step& step, RowFile spool, Marks& marks);
 
@@ -55,6 +60,7 @@ class Backlog {
   std::vector<Padded<uint32_t>> rows_;
   std::deque<Held> held_;
   uint64_t first_held_position_ = 0;
+  std::optional<Marks> marks_;
 };
 
 }  // namespace bigset

@@ -70,11 +70,20 @@ void Marks::load_window() {
     window_begin_ = stretch.begin;
     window_end_ = stretch.end;
     bits_ = Pages((window_end_ - window_begin_) / 8 + 2 * sizeof(uint64_t), Pages::Kind::huge);
-    auto* words = reinterpret_cast<uint64_t*>(bits_.data());
-    read_logs(std::move(stretch.logs), window_begin_, window_end_, buffer_bytes_,
-              [words](uint64_t offset) { words[offset / 64] |= uint64_t{1} << (offset % 64); });
+    set_bits(std::move(stretch.logs));
     return;
   }
+}
+
+void Marks::set_bits(std::vector<Stream> logs) {
+  auto* words = reinterpret_cast<uint64_t*>(bits_.data());
+  read_logs(std::move(logs), window_begin_, window_end_, buffer_bytes_,
+            [words](uint64_t offset) { words[offset / 64] |= uint64_t{1} << (offset % 64); });
+}
+
+void Marks::add(std::vector<Stream> logs) {
+  if (!stretches_.empty()) load_window();
+  set_bits(std::move(logs));
 }
 
 size_t Marks::select(uint64_t first, size_t count, uint32_t* rows) {

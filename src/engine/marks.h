@@ -29,7 +29,11 @@ class alignas(64) PositionLog {
     char* end = store(bytes.data(), static_cast<uint16_t>(is_near ? step : 0));
     writer_.append({bytes.data(), is_near ? end : store(end, position)});
   }
-  Stream finish() { return writer_.finish(); }
+  /// It can then be used again.
+  Stream finish() {
+    last_ = 0;
+    return writer_.finish();
+  }
 
  private:
   StreamWriter writer_;
@@ -40,6 +44,10 @@ class Marks {
  public:
   /// Logged positions outside [begin, end) are passed over.
   Marks(std::vector<Stream> logs, uint64_t begin, uint64_t end, size_t memory, TempStore& store, const Tuning& tuning);
+
+  /// Only if the memory holds all of [begin, end) at once: marks more positions.
+  void add(std::vector<Stream> logs);
+  [[nodiscard]] size_t bytes() const { return bits_.size(); }
 
   /// Writes the offsets from `first` of the marked positions among the next `count`, and returns how many there are.
   /// Calls go forward.
@@ -56,6 +64,7 @@ class Marks {
     uint64_t end;
   };
   void load_window();
+  void set_bits(std::vector<Stream> logs);
   void divide(Stretch stretch);
 
   TempStore& store_;

@@ -55,12 +55,13 @@ class Tally {
   }
 
   void run() {
-    do {
+    for (const size_t all_memory = memory_;; first_round_ = false) {
       read_inputs();
       Resolver resolver(plan_, step_starts_, backlog_, engine_);
       resolver.resolve(finish_shards(resolver), memory_);
-      first_round_ = false;
-    } while (std::ranges::any_of(ranges_, [](HashRange range) { return range.width() > 0; }));
+      if (std::ranges::all_of(ranges_, [](HashRange range) { return range.width() == 0; })) break;
+      memory_ = all_memory - backlog_.keep_in_memory(step_starts_.back(), all_memory);
+    }
     if (plan_.print_positions) plan_.print_positions([&](uint64_t position) { backlog_.select(0, position); });
     backlog_.replay(step_starts_.back(), memory_);
   }
@@ -275,7 +276,7 @@ class Tally {
   const Plan& plan_;
   Engine& engine_;
   Context& context_;
-  const size_t memory_;
+  size_t memory_;
   Packing packing_;
   const bool may_read_again_;
   /// What each shard is to do in this round of reading.

@@ -280,10 +280,10 @@ TEST_P(ModelTest, TooLittleTempSpaceMeansMoreReads) {
   for (int i = 0; i < kCases / 2; ++i) {
     make_case(2, 2);
     job_.output.order = Order::input;
-    job_.resources.max_temp = 20'000;  // The positions of the results take some of it.
+    job_.resources.max_temp = 20'000;  // The positions of the results may take some of it.
     tuning_.hash_mask = UINT64_MAX;
     tuning_.max_table_bytes = 4000;
-    tuning_.max_mark_bytes = SIZE_MAX;
+    tuning_.max_mark_bytes = i % 2 == 0 ? SIZE_MAX : 200;
     tuning_.max_resident_spill_bytes = 0;
     tuning_.spill_buffer_bytes = 32;
     pipes_ = false;
