@@ -18,6 +18,7 @@ class HotKeys {
 
   /// Takes repeats that it knows out of their lanes, for as long as that pays. Only with `counts` are they all counted.
   void absorb(KeyBatch& keys, bool counts);
+  [[nodiscard]] bool useful() const { return useful_; }
   /// Calls `take(key, records absorbed)`, and forgets everything.
   void flush(const std::function<void(uint64_t word, uint64_t records)>& take);
 

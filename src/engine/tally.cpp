@@ -132,8 +132,9 @@ class Tally {
 
   [[nodiscard]] bool may_change_tables() const { return !bitmap_ && std::ranges::none_of(shards_, &Shard::frozen); }
 
-  // 0 if that is unknown, or says nothing of the keys to come.
+  // 0 if that is unknown, or says little of the keys to come: after other inputs, or where some keys are frequent.
   [[nodiscard]] double share_read(const Step& step) const {
+    if (workers_.front().hot.useful()) return 0;
     const uint64_t bytes = &step == &plan_.steps.front() ? step.source->size().value_or(0) : 0;
     return bytes > 0 ? static_cast<double>(context_.phase_done()) / static_cast<double>(bytes) : 0;
   }

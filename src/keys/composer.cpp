@@ -116,7 +116,7 @@ std::string_view Composer::finish(std::string_view key) {
   return scratch_.draft();
 }
 
-std::string_view Composer::key_and_contents(std::optional<std::string_view> key, std::string_view record) {
+std::string_view Composer::key_and_contents(const std::optional<std::string_view>& key, std::string_view record) {
   const Layout::Contents contents = layout_->contents;
   // Bytes are compared only under equal keys, so the key need not be in them again: its place will do.
   const uint32_t place = key && contents == Layout::Contents::bytes ? place_of(*key, record) : kNowhere;

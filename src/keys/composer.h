@@ -28,7 +28,7 @@ class Composer {
   std::optional<std::string_view> key_of_parts(std::span<const Field> parts);
 
   /// As `KeyForm::key_and_contents`. `key` is in the record, or is the draft.
-  std::string_view key_and_contents(std::optional<std::string_view> key, std::string_view record);
+  std::string_view key_and_contents(const std::optional<std::string_view>& key, std::string_view record);
   /// The row in the form of `Layout::printed_dialect`.
   std::string_view rewritten_row();
 
